@@ -32,3 +32,4 @@ dependencies:
   - nlohmann_json=3.12
   - gtest=1
   - benchmark=1.9
+  - seaweedfs=4  # The S3 server of the tests.

@@ -11,4 +11,14 @@ void MemoryBudget::Reserve(size_t bytes, std::string_view purpose) {
        static_cast<double>(limit_bytes_) / (1 << 20));
 }
 
+bool MemoryBudget::TryReserve(size_t bytes, std::string_view purpose) {
+  try {
+    Reserve(bytes, purpose);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kOutOfMemory) throw;
+    return false;
+  }
+  return true;
+}
+
 }  // namespace drumlin

@@ -14,6 +14,7 @@
 #include "engine/recluster/background.h"
 #include "engine/results/result_cache.h"
 #include "storage/maintenance/reader_lease_file.h"
+#include "storage/spill/spill_space.h"
 
 namespace drumlin {
 namespace {
@@ -140,6 +141,10 @@ void Engine::Run(const std::function<void()>& work) {
     Fail(ErrorKind::kOutOfMemory,
          "the system has no more memory to give; set a lower memory limit");
   }
+}
+
+std::unique_ptr<SpillSpace> Engine::NewSpillSpace() const {
+  return OpenSpillSpace(storage_.folder());
 }
 
 void Engine::RequireFolder() const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/memory_budget.h"
+#include "core/spill.h"
 #include "drumlin/database.h"
 #include "engine/system/query_history.h"
 #include "storage/storage.h"
@@ -25,6 +26,7 @@ class Engine {
   const DatabaseOptions& options() const { return options_; }
   Storage& storage() { return storage_; }
   MemoryBudget& memory() { return *memory_; }
+  std::unique_ptr<SpillSpace> NewSpillSpace() const;
   QueryHistory& history() { return history_; }
   ResultCache& results() { return *results_; }
   BackgroundReclusterer& background() { return *background_; }

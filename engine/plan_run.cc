@@ -15,12 +15,7 @@ void AddScans(QueryProfile part, QueryProfile& whole) {
 }  // namespace
 
 PlanRun::PlanRun(StatementRun& run, PlanPtr plan)
-    : run_(run),
-      plan_(std::move(plan)),
-      query_(plan_, {.threads = run.engine().options().threads,
-                     .memory = &run.engine().memory(),
-                     .cancelled = &run.session().cancelled,
-                     .pruning = run.session().settings.use_pruning}) {}
+    : run_(run), plan_(std::move(plan)), query_(plan_, run.execution()) {}
 
 PlanRun::~PlanRun() { AddScans(query_.Profile(), run_.ended_profile_); }
 
@@ -33,6 +28,14 @@ TableSource::Task PlanRun::Next() {
   std::optional<Batch> next = NextBatch();
   if (!next) return {};
   return [batch = std::make_shared<Batch>(std::move(*next))] { return std::move(*batch); };
+}
+
+ExecutionOptions StatementRun::execution() const {
+  return {.threads = threads(),
+          .memory = &memory(),
+          .spill = &spill(),
+          .cancelled = &session().cancelled,
+          .pruning = session().settings.use_pruning};
 }
 
 void StatementRun::StartQuery(PlanPtr plan) { query_.emplace(*this, std::move(plan)); }

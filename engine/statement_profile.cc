@@ -39,6 +39,9 @@ StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duratio
     profile.percentage_scanned_from_cache = 100 * static_cast<double>(profile.bytes_from_cache) /
                                             static_cast<double>(profile.bytes_scanned);
   }
+  const SpilledBytes spilled = run.spill().written();
+  profile.bytes_spilled_to_local_storage = spilled.local;
+  profile.bytes_spilled_to_remote_storage = spilled.remote;
   profile.result_reused = run.result_reused();
   profile.elapsed_ms = std::chrono::duration<double, std::milli>(elapsed).count();
   profile.device = "cpu";

@@ -243,7 +243,7 @@ WriteOptions StatementRun::BeginWrite(TableDefinition& definition) {
     definition.options.partition_rows = settings.default_partition_rows;
   }
   return {.forced_encoding = settings.force_encoding,
-          .memory = &engine().memory(),
+          .memory = &memory(),
           .cancelled = &session_->cancelled};
 }
 
@@ -259,8 +259,7 @@ StagedRows StatementRun::Write(TableDefinition definition, TableSource& source, 
 StagedRows StatementRun::WriteSorted(TableDefinition& definition, const ClusteringKey& key,
                                      TableSource& source) {
   TableDefinition with_defaults = definition;
-  SortedWriteOptions options{.write = BeginWrite(with_defaults),
-                             .threads = engine().options().threads};
+  SortedWriteOptions options{.write = BeginWrite(with_defaults), .threads = threads()};
   CountedSource counted(source, *this);
   options.write.on_progress = [&](const WriteProgress& written) {
     const uint64_t read = counted.rows();

@@ -79,6 +79,13 @@ class StatementRun : public TableResolver {
   Engine& engine() const { return *session_->engine; }
   Storage& storage() const { return engine().storage(); }
 
+  // What the statement works with.
+  size_t threads() const { return engine().options().threads; }
+  MemoryBudget& memory() const { return engine().memory(); }
+  SpillSpace& spill() const { return *spill_; }
+  // All three, for a plan, under the session's settings.
+  ExecutionOptions execution() const;
+
   // Fills in the session's database and schema, or those of the view that is being planned.
   // Whether they exist is not checked.
   QualifiedName Qualify(const syntax::TableName& name) const;
@@ -174,6 +181,7 @@ class StatementRun : public TableResolver {
 
   Timer::time_point started_ = Timer::now();
   std::shared_ptr<Session> session_;
+  std::unique_ptr<SpillSpace> spill_ = engine().NewSpillSpace();
   std::string id_;
   EngineFunctions functions_{*this};
   StatementContext context_;

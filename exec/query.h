@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/memory_budget.h"
+#include "core/spill.h"
 #include "exec/profile.h"
 #include "planner/plan.h"
 
@@ -14,7 +15,8 @@ namespace drumlin {
 struct ExecutionOptions {
   // Work runs in the caller's oneTBB arena, which must have at most this many slots.
   size_t threads = 1;
-  MemoryBudget* memory = nullptr;                // Required. Outlives the query.
+  MemoryBudget* memory = nullptr;  // Required. Outlives the query.
+  SpillSpace* spill = nullptr;     // Outlives the query. Without it, what does not fit is an error.
   const std::atomic<bool>* cancelled = nullptr;  // Optional. Once true, Next throws kCancelled.
   bool pruning = true;                           // Off, no statistic decides anything.
 };

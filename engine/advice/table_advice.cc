@@ -103,8 +103,8 @@ class AdviceJob {
             .max_derived_keys = settings_.max_candidates,
             .model = {.full_rows = settings_.full_rows,
                       .sample_rows = settings_.sample_rows,
-                      .threads = run_.engine().options().threads,
-                      .memory = &run_.engine().memory(),
+                      .threads = run_.threads(),
+                      .memory = &run_.memory(),
                       .cancelled = &run_.session().cancelled},
             .models_baseline = settings_.partition_rows || settings_.full_rows,
             .on_progress = [this](double done) { ReportProgress(done * AdvisingShare()); }};
@@ -141,8 +141,8 @@ class AdviceJob {
 
   void GatherWorkload() {
     const WorkloadTarget target{run_.view(), name_, table_,
-                                ExecutionOptions{.threads = run_.engine().options().threads,
-                                                 .memory = &run_.engine().memory(),
+                                ExecutionOptions{.threads = run_.threads(),
+                                                 .memory = &run_.memory(),
                                                  .cancelled = &run_.session().cancelled}};
     workload_ = settings_.workload
                     ? BindWorkload(ReadWorkload(*settings_.workload), target)

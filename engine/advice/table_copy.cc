@@ -36,14 +36,13 @@ TableCopy BuildCopy(StatementRun& run, const BuildingSite& site, const TableSnap
   TableDefinition definition = site.table->definition();
   definition.clustering = {};
   definition.options = options;
-  const WriteOptions write{.memory = &run.engine().memory(),
-                           .cancelled = &run.session().cancelled,
-                           .on_progress = on_progress};
+  const WriteOptions write{
+      .memory = &run.memory(), .cancelled = &run.session().cancelled, .on_progress = on_progress};
   // The snapshot belongs to the caller, which outlives the scan.
   PlanRun rows(run, MakeScan({std::shared_ptr<const void>(), &source}));
   if (key == nullptr) return {InPlaceOf(site, site.storage.Write(definition, rows, write))};
   StagedRows sorted = WriteUnderNewKey(site.storage, definition, *key, rows,
-                                       {.write = write, .threads = run.engine().options().threads});
+                                       {.write = write, .threads = run.threads()});
   return {InPlaceOf(site, std::move(sorted)),
           ClusteringKey::Of(*definition.clustering.key, definition)};
 }

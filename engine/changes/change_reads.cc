@@ -14,7 +14,7 @@ namespace {
 struct StreamWindow {
   std::unique_ptr<const ChangedPartitions> Changes(StatementRun& run) const {
     return std::make_unique<ChangedPartitions>(run.storage(), run.view(), first, last, mode,
-                                               run.engine().memory());
+                                               run.memory());
   }
 
   SnapshotPtr first;
@@ -124,7 +124,7 @@ PlanPtr ReadChanges(StatementRun& run, int64_t table_id, const TableRequest& req
   const SnapshotPtr last = view.TableAt(table_id, {end_version}, Reach::kUnpurged);
   const ChangeMode mode = request.changes->append_only ? ChangeMode::kAppendOnly : ChangeMode::kNet;
   return PlanChanges(*last, std::make_unique<ChangedPartitions>(run.storage(), view, first, last,
-                                                                mode, run.engine().memory()));
+                                                                mode, run.memory()));
 }
 
 Value StreamHasData(const EngineCall& call) {

@@ -115,8 +115,7 @@ ClusteringReport Analyse(StatementRun& run, const std::shared_ptr<const TableSna
   }
   const bool is_ranked_by_sample = key.needs_ranks();
   if (is_ranked_by_sample) {
-    key = RankedByTable(key, *table,
-                        {.memory = &run.engine().memory(), .cancelled = options.cancelled});
+    key = RankedByTable(key, *table, {.memory = &run.memory(), .cancelled = options.cancelled});
   }
   PartitionRanges found = RangesOf(*table, key, options);
   const size_t measured = found.ranges.size();

@@ -21,7 +21,7 @@ ChangeReader::ChangeReader(StatementRun& run, const TableSnapshot& table, const 
     : table_(table),
       plan_(plan),
       query_(std::in_place, run, plan.query),
-      held_(run.engine().memory(), "changed rows") {}
+      held_(run.memory(), "changed rows") {}
 
 std::optional<PartitionEdit> ChangeReader::NextEdit() {
   // In order, a partition is complete once a later one has begun.

@@ -79,7 +79,7 @@ class MeasureJob {
                .command = settings_.command,
                .version = std::string(LibraryVersion()),
                .started_at = IsoTime(run_.context().start_time_us),
-               .machine = DescribeMachine(run_.engine().options().threads)};
+               .machine = DescribeMachine(run_.threads())};
     layouts_ = PinTables(run_, settings_);
     trials_ = TrialsOn(layouts_[0], settings_);
     // Without the open transaction's work, on top of which no further change can be laid.

@@ -95,8 +95,8 @@ class QueryRunner::Resolver : public TableResolver {
 QueryRunner::QueryRunner(StatementRun& run, std::vector<TablePtr> measured)
     : run_(run),
       measured_(std::move(measured)),
-      execution_{.threads = run.engine().options().threads,
-                 .memory = &run.engine().memory(),
+      execution_{.threads = run.threads(),
+                 .memory = &run.memory(),
                  .cancelled = &run.session().cancelled,
                  .pruning = run.session().settings.use_pruning} {}
 

@@ -13,7 +13,7 @@ class StatementPasses {
   explicit StatementPasses(StatementRun& run)
       : run_(run),
         pause_(run.engine().background()),
-        arena_(run.engine().options().threads, MeteredArena::Priority::kNormal) {}
+        arena_(run.threads(), MeteredArena::Priority::kNormal) {}
 
   ReclusterReport Run(int64_t table_id, Effort effort, std::optional<uint64_t> budget_bytes = {}) {
     Session& session = run_.session();
@@ -23,7 +23,7 @@ class StatementPasses {
          .budget_bytes = budget_bytes,
          .settings = session.settings,
          .committer = {{run_.id()}, &session.transaction.owner()},
-         .memory = &run_.engine().memory(),
+         .memory = &run_.memory(),
          .cancelled = &session.cancelled,
          .on_progress = [this](uint64_t done, uint64_t all) { run_.ReportFraction(done, all); }});
   }

@@ -184,7 +184,7 @@ RepairReport RepairTable(StatementRun& run, std::string_view table, std::string_
                          const RepairSettings& settings) {
   const QualifiedName name = run.QualifyArgument(table);
   const auto now = settings.apply ? run.LockTable(name) : run.RequireTable(name);
-  const AffectedRows affected(run.view(), now, statement_id, run.engine().memory());
+  const AffectedRows affected(run.view(), now, statement_id, run.memory());
   run.ThrowIfCancelled();
 
   RepairReport report{.table = now->name(), .columns = DescribeColumns(now->schema())};

@@ -2,9 +2,9 @@
 
 #include "engine/lookup.h"
 #include "engine/results/result_cache.h"
-#include "engine/results/result_codec.h"
 #include "engine/statement_run.h"
 #include "engine/time_travel.h"
+#include "storage/batch_codec.h"
 
 namespace drumlin {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "engine/results/build_identity.h"
 #include "engine/results/result_cache.h"
-#include "engine/results/result_codec.h"
 #include "engine/statement_run.h"
+#include "storage/batch_codec.h"
 
 namespace drumlin {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "engine/results/result_codec.h"
+#include "storage/batch_codec.h"
 
 namespace drumlin {
 namespace {

@@ -35,6 +35,9 @@ struct TableProfile : ScanCounts {
 // The counts are sums over `scans`.
 struct StatementProfile : ScanCounts {
   double percentage_scanned_from_cache = 0;  // From 0 to 100.
+  // What did not fit in memory, as written.
+  uint64_t bytes_spilled_to_local_storage = 0;
+  uint64_t bytes_spilled_to_remote_storage = 0;
   bool result_reused = false;
   double elapsed_ms = 0;  // From the start of parsing to the last row.
   std::string device;

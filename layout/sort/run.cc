@@ -15,7 +15,7 @@ Run::Run(std::vector<PagePtr> pages, size_t row_bytes)
   }
 }
 
-void Run::Spill(const std::shared_ptr<SpillFile>& file) {
+void Run::Spill(const std::shared_ptr<PageFile>& file) {
   if (pages_.empty()) return;
   file_ = file;
   extents_.reserve(pages_.size());

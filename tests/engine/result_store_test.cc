@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "engine/results/result_codec.h"
+#include "storage/batch_codec.h"
 #include "tests/engine/database_fixture.h"
 
 namespace drumlin {

@@ -12,7 +12,7 @@
 
 namespace drumlin {
 
-class SpillFile {
+class PageFile {
  public:
   struct Extent {
     uint64_t offset;
@@ -20,7 +20,7 @@ class SpillFile {
   };
 
   // The first Write makes the file, on the disk of `folder`.
-  explicit SpillFile(std::string folder) : folder_(std::move(folder)) {}
+  explicit PageFile(std::string folder) : folder_(std::move(folder)) {}
 
   Extent Write(Page& page);
   PagePtr Read(Extent extent, MemoryBudget& budget) const;

@@ -1,11 +1,11 @@
-#include "engine/results/result_codec.h"
+#include "storage/batch_codec.h"
 
 #include <cstring>
 
 namespace drumlin {
 namespace {
 
-// An entry is far smaller than 4 GiB.
+// Of one string.
 using Length = uint32_t;
 
 std::string_view StringAt(const Column& column, size_t row) {

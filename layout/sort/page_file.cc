@@ -1,4 +1,4 @@
-#include "layout/sort/spill_file.h"
+#include "layout/sort/page_file.h"
 
 #include <fcntl.h>
 
@@ -29,13 +29,13 @@ uint64_t ChecksumOf(const Page& page) {
 
 }  // namespace
 
-PosixFile& SpillFile::Open() {
+PosixFile& PageFile::Open() {
   const std::lock_guard lock(mutex_);
   if (!file_) file_.emplace(OpenUnnamed(folder_));
   return *file_;
 }
 
-SpillFile::Extent SpillFile::Write(Page& page) {
+PageFile::Extent PageFile::Write(Page& page) {
   page.header().checksum = ChecksumOf(page);
   const Extent extent{bytes_.fetch_add(page.bytes().size()), page.bytes().size()};
   try {
@@ -49,7 +49,7 @@ SpillFile::Extent SpillFile::Write(Page& page) {
   return extent;
 }
 
-PagePtr SpillFile::Read(Extent extent, MemoryBudget& budget) const {
+PagePtr PageFile::Read(Extent extent, MemoryBudget& budget) const {
   auto page = std::make_unique<Page>(extent.bytes, budget);
   if (file_->ReadAt(extent.offset, page->bytes()) != extent.bytes ||
       page->header().checksum != ChecksumOf(*page)) {

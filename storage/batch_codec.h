@@ -1,4 +1,4 @@
-// A result's columns and rows as bytes, which only the same build reads back. Stateless.
+// A schema and batches of rows as bytes, which only the same build reads back. Stateless.
 #pragma once
 
 #include <memory>
