@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/interrupts.h"
 #include "cli/output.h"
+#include "drumlin/object_storage.h"
 
 namespace drumlin::cli {
 namespace {
@@ -63,5 +64,6 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   const cli::ExitStatus status = cli::Main(argc, argv);
   if (status != cli::ExitStatus::kSuccess && cli::Interrupted()) cli::DieOfInterrupt();
+  drumlin::ShutDownObjectStorage();
   return static_cast<int>(status);
 }
