@@ -135,6 +135,7 @@ def terminal(drumlin):
     def open_terminal(*arguments, **variables):
         state = str(drumlin.folder / "state")
         environment = {"PATH": os.environ["PATH"], "TERM": "xterm", "XDG_STATE_HOME": state}
+        environment |= {name: os.environ[name] for name in os.environ if name.startswith("AWS_")}
         opened.append(Terminal(drumlin.command(*arguments), environment | variables))
         return opened[-1]
 

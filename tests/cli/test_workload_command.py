@@ -31,6 +31,7 @@ def shop(drumlin):
 
 def run_with(shop, environment, program=None, source="db"):
     command = [program or shutil.which("drumlin"), "workload", source, "orders", "history.csv"]
+    environment = {k: v for k, v in os.environ.items() if k.startswith("AWS_")} | environment
     return subprocess.run(command, cwd=shop.folder, env=environment, capture_output=True, text=True)
 
 
