@@ -59,6 +59,16 @@ std::string ScanText(const TableProfile& scan, int descriptor) {
   return text;
 }
 
+std::string SpillText(const StatementProfile& profile, int descriptor) {
+  const uint64_t local = profile.bytes_spilled_to_local_storage;
+  const uint64_t remote = profile.bytes_spilled_to_remote_storage;
+  if (local == 0 && remote == 0) return "";
+  std::string text = "\n" + Painter(descriptor).Bold("Spilled") + "\n";
+  if (local > 0) text += fmt::format("{}to local storage    {}\n", kIndent, FormatBytes(local));
+  if (remote > 0) text += fmt::format("{}to remote storage   {}\n", kIndent, FormatBytes(remote));
+  return text;
+}
+
 std::vector<JsonMember> CountMembers(const ScanCounts& counts) {
   return {{"partitions_total", counts.partitions_total},
           {"partitions_scanned", counts.partitions_scanned},
@@ -92,6 +102,7 @@ std::string ProfileText(const StatementProfile& profile, int descriptor) {
         Painter(descriptor).Bold("Result reused"), kIndent);
   }
   for (const TableProfile& scan : profile.scans) text += "\n" + ScanText(scan, descriptor);
+  text += SpillText(profile, descriptor);
   return fmt::format("{}{}{} {} on {} ({})\n", text, text.empty() ? "" : "\n",
                      Painter(descriptor).Bold("Time"), FormatMilliseconds(profile.elapsed_ms),
                      profile.device, profile.simd_target);
@@ -99,13 +110,16 @@ std::string ProfileText(const StatementProfile& profile, int descriptor) {
 
 std::string ProfileJson(const StatementProfile& profile) {
   std::vector<JsonMember> members = CountMembers(profile);
-  members.insert(members.end(), {{"percentage_scanned_from_cache",
-                                  JsonNumber(profile.percentage_scanned_from_cache)},
-                                 {"result_reused", JsonBoolean(profile.result_reused)},
-                                 {"elapsed_ms", JsonNumber(profile.elapsed_ms)},
-                                 {"device", JsonString(profile.device)},
-                                 {"simd_target", JsonString(profile.simd_target)},
-                                 {"scans", JsonArray(profile.scans, ScanJson)}});
+  members.insert(
+      members.end(),
+      {{"percentage_scanned_from_cache", JsonNumber(profile.percentage_scanned_from_cache)},
+       {"bytes_spilled_to_local_storage", profile.bytes_spilled_to_local_storage},
+       {"bytes_spilled_to_remote_storage", profile.bytes_spilled_to_remote_storage},
+       {"result_reused", JsonBoolean(profile.result_reused)},
+       {"elapsed_ms", JsonNumber(profile.elapsed_ms)},
+       {"device", JsonString(profile.device)},
+       {"simd_target", JsonString(profile.simd_target)},
+       {"scans", JsonArray(profile.scans, ScanJson)}});
   return JsonObject(members);
 }
 

@@ -67,6 +67,10 @@ ViewRows QueryHistoryView(const ViewRequest& request) {
   profile_column("BYTES_SCANNED", &StatementProfile::bytes_scanned);
   profile_column("BYTES_FROM_CACHE", &StatementProfile::bytes_from_cache);
   profile_column("PERCENTAGE_SCANNED_FROM_CACHE", &StatementProfile::percentage_scanned_from_cache);
+  profile_column("BYTES_SPILLED_TO_LOCAL_STORAGE",
+                 &StatementProfile::bytes_spilled_to_local_storage);
+  profile_column("BYTES_SPILLED_TO_REMOTE_STORAGE",
+                 &StatementProfile::bytes_spilled_to_remote_storage);
   profile_column("RESULT_REUSED", &StatementProfile::result_reused);
   profile_column("ELAPSED_MS", &StatementProfile::elapsed_ms);
   profile_column("DEVICE", &StatementProfile::device);

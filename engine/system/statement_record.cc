@@ -93,7 +93,8 @@ void VisitFields(Record& record, Fields fields) {
            predicate.rows_out);
     });
   });
-  each(record.seen_version);
+  each(record.seen_version, profile.bytes_spilled_to_local_storage,
+       profile.bytes_spilled_to_remote_storage);
 }
 
 // The body of the record that `bytes` begin with, if it is whole.

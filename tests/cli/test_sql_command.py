@@ -89,6 +89,8 @@ def test_json_has_one_line_of_the_designed_fields_for_each_statement(drumlin):
             "partitions_from_statistics",
             "bytes_scanned",
             "percentage_scanned_from_cache",
+            "bytes_spilled_to_local_storage",
+            "bytes_spilled_to_remote_storage",
             "result_reused",
             "elapsed_ms",
             "device",
