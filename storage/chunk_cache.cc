@@ -1,10 +1,14 @@
 #include "storage/chunk_cache.h"
 
+#include <algorithm>
+
 namespace drumlin {
 namespace {
 
 // List and index nodes and buffer padding, which outweigh a one-row chunk itself.
 constexpr size_t kEntryOverheadBytes = 384;
+// Bounds the work of one eviction when a statement holds thousands of chunks. The next goes on.
+constexpr size_t kMaxSpared = 256;
 
 }  // namespace
 
@@ -51,14 +55,30 @@ ChunkCache::Entries ChunkCache::Insert(const Key& key, const ChunkRead& read) {
   index_.emplace(key, added.begin());
   entries_.splice(entries_.begin(), added);
   held_bytes_ += bytes;
+  return Trim();
+}
 
+ChunkCache::Entries ChunkCache::Trim() noexcept {
   Entries evicted;
-  while (held_bytes_ > limit_bytes_) {
+  for (size_t spared = 0; IsOverBound() && spared < std::min(entries_.size(), kMaxSpared);) {
+    if (entries_.back().read.chunk.use_count() > 1) {
+      entries_.splice(entries_.begin(), entries_, std::prev(entries_.end()));
+      ++spared;
+      continue;
+    }
     held_bytes_ -= entries_.back().bytes;
     index_.erase(entries_.back().key);
     evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
   }
   return evicted;
+}
+
+void ChunkCache::GiveWay(size_t bytes) noexcept {
+  given_bytes_ += bytes;
+  if (!IsOverBound()) return;
+  Entries evicted;
+  const std::lock_guard lock(mutex_);
+  evicted = Trim();
 }
 
 void ChunkCache::Clear() {
@@ -67,11 +87,6 @@ void ChunkCache::Clear() {
   index_.clear();
   evicted.swap(entries_);
   held_bytes_ = 0;
-}
-
-size_t ChunkCache::held_bytes() const {
-  const std::lock_guard lock(mutex_);
-  return held_bytes_;
 }
 
 }  // namespace drumlin

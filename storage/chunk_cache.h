@@ -2,6 +2,7 @@
 // stale. Safe from any thread.
 #pragma once
 
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <future>
@@ -34,8 +35,12 @@ class ChunkCache {
   // Null on a miss. A hit does not count as a use, so one pass over a table displaces nothing.
   std::shared_ptr<const Chunk> Peek(const Key& key) const;
 
+  // As DataCache's.
+  void GiveWay(size_t bytes) noexcept;
+  void TakeBack(size_t bytes) noexcept { given_bytes_ -= bytes; }
+
   void Clear();
-  size_t held_bytes() const;
+  size_t held_bytes() const { return held_bytes_; }
 
  private:
   struct Entry {
@@ -56,12 +61,15 @@ class ChunkCache {
 
   ChunkRead Miss(const Key& key, const std::function<ChunkRead()>& read,
                  std::unique_lock<std::mutex> lock);
-  // Returns what it evicts, for the caller to free once the lock is released.
+  // These return what they evict, for the caller to free once the lock is released.
   Entries Insert(const Key& key, const ChunkRead& read);
+  Entries Trim() noexcept;
+  bool IsOverBound() const { return held_bytes_ > 0 && held_bytes_ + given_bytes_ > limit_bytes_; }
 
   const size_t limit_bytes_;
   mutable std::mutex mutex_;
-  size_t held_bytes_ = 0;
+  std::atomic<size_t> held_bytes_ = 0;  // Changed only under the lock.
+  std::atomic<size_t> given_bytes_ = 0;
   Entries entries_;  // Most recently used first.
   std::unordered_map<Key, Entries::iterator, KeyHash> index_;
   std::unordered_map<Key, std::shared_future<ChunkRead>, KeyHash> being_read_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <thread>
 
@@ -19,14 +20,16 @@ constexpr std::chrono::milliseconds kPause{5};
 
 class CachedFile {
  public:
-  CachedFile(const Store& store, const StoredTable& table, size_t partition)
-      : path_(store.Describe(table.Partition(partition).file.PartitionName())),
-        descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) FailWithErrno("open", path_);
+  explicit CachedFile(std::string path)
+      : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+    // Maintenance may have deleted it since it was listed, and then it has no pages.
+    if (descriptor_ < 0 && errno != ENOENT) FailWithErrno("open", path_);
   }
   CachedFile(const CachedFile&) = delete;
   CachedFile& operator=(const CachedFile&) = delete;
-  ~CachedFile() { close(descriptor_); }
+  ~CachedFile() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
 
   // Mapping a file reads none of it.
   Residency Measure() const {
@@ -45,6 +48,7 @@ class CachedFile {
 
   // What fails here shows in the measure.
   Residency Evict() const {
+    if (descriptor_ < 0) return {};
     posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
     const Residency left = Measure();
     if (left.resident_pages == 0) return left;
@@ -59,15 +63,29 @@ class CachedFile {
   const int descriptor_;
 };
 
-}  // namespace
-
-Residency EvictFromPageCache(const Store& store, const StoredTable& table) {
+Residency Evict(const Store& store, std::span<const std::string> names) {
   for (int attempt = 1;; ++attempt) {
     Residency left;
-    for (size_t i = 0; i < table.zones().size(); ++i) left += CachedFile(store, table, i).Evict();
+    for (const std::string& name : names) left += CachedFile(store.Describe(name)).Evict();
     if (left.resident_pages == 0 || attempt == kAttempts) return left;
     std::this_thread::sleep_for(kPause);
   }
+}
+
+}  // namespace
+
+Residency EvictFromPageCache(const Store& store, const StoredTable& table) {
+  std::vector<std::string> names(table.zones().size());
+  for (size_t i = 0; i < names.size(); ++i) names[i] = table.Partition(i).file.PartitionName();
+  return Evict(store, names);
+}
+
+Residency EvictFromPageCache(const Storage& storage) {
+  const Store& store = storage.store();
+  if (store.IsRemote()) return {};
+  std::vector<std::string> names = store.List();
+  std::erase_if(names, [](const std::string& name) { return !FileId::IsPartitionName(name); });
+  return Evict(store, names);
 }
 
 }  // namespace drumlin

@@ -3,8 +3,7 @@
 
 #include <cstdint>
 
-#include "storage/store.h"
-#include "storage/stored_table.h"
+#include "storage/storage.h"
 
 namespace drumlin {
 
@@ -27,5 +26,9 @@ struct Residency {
 // every page as resident to a user who neither owns a file nor may write it. `store` keeps its
 // objects in local files.
 Residency EvictFromPageCache(const Store& store, const StoredTable& table);
+
+// The same for every partition file of the DB, also those that only Time Travel reads. A remote
+// store has no such pages, and is left alone.
+Residency EvictFromPageCache(const Storage& storage);
 
 }  // namespace drumlin

@@ -28,7 +28,9 @@ Storage::State::State(std::string given_folder, StorageOptions options)
       clock(*options.clock),
       store(options.store != nullptr ? std::move(options.store)
                                      : OpenFolderStore(catalog.folder().data())),
-      cache(std::make_shared<ChunkCache>(options.cache_bytes)),
+      cache(std::make_shared<DataCache>(
+          DataCacheOptions{.memory_bytes = options.cache_bytes,
+                           .disk_folder = DiskCacheFolder(catalog.folder().path(), "default")})),
       snapshots(catalog,
                 {store, cache, catalog.folder().catalog(), std::move(options.reader_leases)}),
       writer_leases(catalog.folder().leases()) {}
@@ -55,23 +57,26 @@ std::vector<CommitRecord> Storage::ListCommits() const {
 }
 
 std::shared_ptr<StagedFiles> Storage::BeginWrite(const TableDefinition& definition,
-                                                 bool with_lineage) {
+                                                 bool with_lineage,
+                                                 std::shared_ptr<DataCache> cache) {
   definition.Validate();
   std::vector<TableColumn> columns = definition.columns;
   if (with_lineage) columns.insert(columns.end(), {RowIdColumn(), RowVersionColumn()});
   catalog().PrepareForWriting();
-  return std::make_shared<StagedFiles>(state_->store, state_->writer_leases.Take(),
-                                       std::move(columns));
+  return std::make_shared<StagedFiles>(state_->store,
+                                       cache != nullptr ? std::move(cache) : state_->cache,
+                                       state_->writer_leases.Take(), std::move(columns));
 }
 
 StagedRows Storage::Write(const TableDefinition& definition, TableSource& source,
                           const WriteOptions& options) {
-  return Stage(BeginWrite(definition, /*with_lineage=*/false), definition, source, options);
+  return Stage(BeginWrite(definition, /*with_lineage=*/false, options.cache), definition, source,
+               options);
 }
 
 StagedRows Storage::WriteWithLineage(const TableDefinition& definition, TableSource& source,
                                      const WriteOptions& options) {
-  return Stage(BeginWrite(definition, /*with_lineage=*/true), definition,
+  return Stage(BeginWrite(definition, /*with_lineage=*/true, options.cache), definition,
                *WithoutProvisionalLineage(source), options);
 }
 

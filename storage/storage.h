@@ -27,9 +27,10 @@
 namespace drumlin {
 
 class CatalogFile;
+class DataCache;
 
 struct StorageOptions {
-  // The bound of the memory cache of chunks.
+  // The bound in memory of the Storage's own cache, which serves whoever names no other.
   size_t cache_bytes = size_t{1} << 30;
   // Must outlive the Storage.
   const Clock* clock = &SystemClock();
@@ -55,8 +56,10 @@ class Storage {
   // it since the view was made. One thread at a time.
   class View {
    public:
-    // Of the temporary tables, it sees those of `session` alone.
-    explicit View(const Storage& storage, const SessionLock* session = nullptr);
+    // Of the temporary tables, it sees those of `session` alone. Its snapshots read through
+    // `cache`, and share all else with those of other views.
+    explicit View(const Storage& storage, const SessionLock* session = nullptr,
+                  std::shared_ptr<DataCache> cache = nullptr);
     ~View();
 
     // The last commit's, or 0.
@@ -151,8 +154,10 @@ class Storage {
                               const WriteOptions& options = {});
 
   // For a writer that makes whole partitions itself, and adds them to the result. Its columns are
-  // those of `definition`, and then the two of lineage if they are asked for.
-  std::shared_ptr<StagedFiles> BeginWrite(const TableDefinition& definition, bool with_lineage);
+  // those of `definition`, and then the two of lineage if they are asked for. `cache` is as in
+  // WriteOptions.
+  std::shared_ptr<StagedFiles> BeginWrite(const TableDefinition& definition, bool with_lineage,
+                                          std::shared_ptr<DataCache> cache = nullptr);
 
   // A transaction's own view: `committed` after those appends and rewrites of `changes` that are to
   // its table, in order. It keeps their files alive. A kConflict where the commit would be one for
@@ -182,7 +187,7 @@ class Storage {
   // kUsage if there is no DB.
   CheckFindings Check(const std::function<void(uint64_t, uint64_t)>& on_progress = {}) const;
 
-  // Empties the memory cache. Chunks in use live on.
+  // Empties the Storage's own cache. Chunks in use live on.
   void DropCache();
 
   // For maintenance, which works on the catalog's rows and the store's files themselves.

@@ -14,7 +14,7 @@ class Storage::State {
   CatalogFile catalog;
   const Clock& clock;
   const std::shared_ptr<Store> store;
-  const std::shared_ptr<ChunkCache> cache;
+  const std::shared_ptr<DataCache> cache;
   Snapshots snapshots;
   WriterLeases writer_leases;
 };

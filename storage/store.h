@@ -19,6 +19,10 @@ class Store {
   // The object's path or URL, for messages.
   virtual std::string Describe(std::string_view name) const = 0;
 
+  // Whether each call costs a round trip. Reads are then merged, made from many threads at once,
+  // and kept on local disk. It is asked often, so it must be cheap.
+  virtual bool IsRemote() const { return false; }
+
   virtual uint64_t Size(std::string_view name) const = 0;
   // Fills all of `out`.
   virtual void Read(std::string_view name, uint64_t offset, std::span<uint8_t> out) const = 0;

@@ -69,6 +69,8 @@ class StoredTable : public TableSnapshot {
   virtual PartitionInfo Partition(size_t partition) const = 0;
   // Adds nothing to the cache.
   virtual RowLineage ReadLineage(size_t partition) const = 0;
+  // As Prefetch, of every column and the lineage.
+  virtual Prefetched PrefetchRows(size_t /*partition*/, Need /*need*/) const { return nullptr; }
 
   // The ranges that were recorded under that key, whose tuples have `types`.
   virtual RecordedRanges RangesUnder(uint64_t key_id, std::span<const Type> types) const = 0;

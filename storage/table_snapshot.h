@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "core/zone_map.h"
@@ -16,6 +17,12 @@ struct ChunkRead {
   uint64_t stored_bytes = 0;  // Its size in the file, wherever it came from.
   bool from_cache = false;
 };
+
+// Keeps chunks that were fetched ahead until they are read. Dropping it calls off the requests that
+// have not begun, and waits for those that have.
+using Prefetched = std::shared_ptr<const void>;
+
+enum class Need : uint8_t { kNow, kSoon };
 
 // Partitions are numbered from 0 in row order, and columns by position in the schema.
 class TableSnapshot {
@@ -40,6 +47,16 @@ class TableSnapshot {
   // What ReadChunk gives as `stored_bytes`. A stored table knows it without reading.
   virtual uint64_t ChunkBytes(size_t partition, size_t column) const {
     return ReadChunk(partition, column).stored_bytes;
+  }
+
+  // Whether a chunk that no cache has costs a round trip.
+  virtual bool IsRemote() const { return false; }
+  // Starts to fetch those of the chunks that no cache has, in few requests, and returns at once.
+  // Errors are left to the reads. Null if the table is not remote, or if they are needed only soon
+  // and the memory for fetching ahead is taken.
+  virtual Prefetched Prefetch(size_t /*partition*/, std::span<const size_t> /*columns*/,
+                              Need /*need*/) const {
+    return nullptr;
   }
 };
 

@@ -27,9 +27,10 @@ std::vector<NamespaceSummary> ListNamespaces(SqliteConnection& sql, ObjectKind k
 }  // namespace
 
 struct Storage::View::Pin {
-  Pin(State& shared, std::string session_id)
+  Pin(State& shared, std::string session_id, std::shared_ptr<DataCache> given_cache)
       : state(shared),
         session(std::move(session_id)),
+        cache(given_cache != nullptr ? std::move(given_cache) : state.cache),
         transaction(state.catalog.BeginRead()),
         last(transaction ? LastCommit(transaction->sql()) : CommitRecord{.time_micros = INT64_MIN}),
         now_micros(std::max(state.clock.NowMicros(), last.time_micros)) {}
@@ -48,14 +49,17 @@ struct Storage::View::Pin {
 
   State& state;
   const std::string session;
+  const std::shared_ptr<DataCache> cache;
   const std::optional<CatalogFile::Transaction> transaction;
   const CommitRecord last;
   const int64_t now_micros;
   std::unique_ptr<SqliteConnection> empty;
 };
 
-Storage::View::View(const Storage& storage, const SessionLock* session)
-    : pin_(std::make_unique<Pin>(*storage.state_, session != nullptr ? session->id() : "")) {}
+Storage::View::View(const Storage& storage, const SessionLock* session,
+                    std::shared_ptr<DataCache> cache)
+    : pin_(std::make_unique<Pin>(*storage.state_, session != nullptr ? session->id() : "",
+                                 std::move(cache))) {}
 
 Storage::View::~View() = default;
 
@@ -98,7 +102,7 @@ std::vector<TableSummary> Storage::View::ListDroppedTables() const {
 std::shared_ptr<const StoredTable> Storage::View::FindTable(const QualifiedName& name) const {
   Snapshots& snapshots = pin_->state.snapshots;
   if (const auto id = pin_->FindId(ObjectKind::kTable, name)) {
-    return snapshots.Current(pin_->sql(), *id);
+    return snapshots.Current(pin_->sql(), *id, pin_->cache);
   }
   snapshots.ForgetDropped(pin_->sql());
   return nullptr;
@@ -106,7 +110,7 @@ std::shared_ptr<const StoredTable> Storage::View::FindTable(const QualifiedName&
 
 std::shared_ptr<const StoredTable> Storage::View::FindTableById(int64_t table_id) const {
   if (!IsLive(pin_->sql(), table_id)) return nullptr;
-  return pin_->state.snapshots.Current(pin_->sql(), table_id);
+  return pin_->state.snapshots.Current(pin_->sql(), table_id, pin_->cache);
 }
 
 std::optional<TableSummary> Storage::View::FindSummary(const QualifiedName& name) const {
@@ -180,7 +184,7 @@ std::vector<std::string> Storage::View::StatementsOf(int64_t version) const {
 std::shared_ptr<const StoredTable> Storage::View::TableAt(int64_t table_id, const Moment& moment,
                                                           Reach reach) const {
   RequireReadable(pin_->sql(), table_id, moment, reach, now_micros());
-  return pin_->state.snapshots.At(pin_->sql(), {table_id, moment.version});
+  return pin_->state.snapshots.At(pin_->sql(), {table_id, moment.version}, pin_->cache);
 }
 
 Moment Storage::View::Earliest(int64_t table_id, Reach reach) const {

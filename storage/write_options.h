@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "core/memory_budget.h"
@@ -11,6 +12,8 @@
 #include "storage/clustering.h"
 
 namespace drumlin {
+
+class DataCache;
 
 // Totals over the partitions written so far.
 struct WriteProgress {
@@ -35,6 +38,8 @@ struct WriteOptions {
   std::optional<RangeRecorder> ranges;
   // Rows in flight are reserved here, and a low limit keeps fewer of them in flight.
   MemoryBudget* memory = nullptr;
+  // What is written to a remote store is kept here too; by default, in the Storage's own cache.
+  std::shared_ptr<DataCache> cache;
   // Once it is true, the write soon throws kCancelled.
   const std::atomic<bool>* cancelled = nullptr;
   // Called after each partition, from any thread, one call at a time.

@@ -20,7 +20,7 @@ class SortedWrite {
  public:
   SortedWrite(Storage& storage, const TableDefinition& definition, TableSource& source,
               const SortedWriteOptions& options)
-      : files_(storage.BeginWrite(definition, options.with_lineage)),
+      : files_(storage.BeginWrite(definition, options.with_lineage, options.write.cache)),
         context_(storage.folder(), WithColumns(definition, files_->columns()), options),
         settled_(options.with_lineage ? WithoutProvisionalLineage(source) : nullptr),
         source_(options.with_lineage ? *settled_ : source) {}

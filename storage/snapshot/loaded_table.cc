@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "kernels/chunk_encoder.h"
 #include "storage/catalog/records.h"
+#include "storage/chunk_cache.h"
 #include "storage/partition/lineage.h"
 #include "storage/partition/partition_file.h"
 #include "storage/partition/widening.h"
@@ -20,12 +21,31 @@ std::shared_ptr<const Chunk> MakeChunk(const Column& column) {
 LoadedTable::LoadedTable(ChunkSource source, TableSummary summary, std::vector<TableColumn> columns,
                          PartitionList partitions, const LoadedTable* base)
     : source_(std::move(source)),
-      summary_(std::move(summary)),
-      definition_{std::move(columns), summary_.options, summary_.clustering},
-      schema_(definition_.ToSchema()),
+      contents_(new Contents{.summary = summary,
+                             .definition = {std::move(columns), std::move(summary.options),
+                                            std::move(summary.clustering)}}),
       partitions_(std::make_shared<const PartitionRecords>(std::move(partitions.records))) {
   CheckTotals();
   BuildZones(base, partitions.base_positions);
+}
+
+LoadedTable::LoadedTable(const LoadedTable& table, std::shared_ptr<DataCache> cache)
+    : source_{table.source_.store, std::move(cache), table.source_.catalog_path,
+              table.source_.leases},
+      contents_(table.contents_),
+      partitions_(table.partitions_) {}
+
+std::shared_ptr<const LoadedTable> LoadedTable::Through(std::shared_ptr<const LoadedTable> table,
+                                                        const std::shared_ptr<DataCache>& cache) {
+  if (table->source_.cache == cache) return table;
+  const std::lock_guard lock(table->twins_mutex_);
+  std::erase_if(table->twins_, [](const auto& twin) { return twin.expired(); });
+  for (const std::weak_ptr<const LoadedTable>& made : table->twins_) {
+    if (auto twin = made.lock(); twin != nullptr && twin->source_.cache == cache) return twin;
+  }
+  std::shared_ptr<const LoadedTable> twin(new LoadedTable(*table, cache));
+  table->twins_.push_back(twin);
+  return twin;
 }
 
 // SQLite has no checksums, and a lost row of the catalog must not pass for a smaller table.
@@ -93,7 +113,7 @@ ChunkRead LoadedTable::ReadChunk(size_t partition, size_t column) const {
   const TableColumn& wanted = definition_.columns[column];
   const auto read = [&] { return ReadFromStore(record, wanted, column); };
   // By reference, so that a hit allocates nothing.
-  return source_.cache->Get({record.frame.id(), wanted.id, wanted.type}, std::cref(read));
+  return source_.cache->chunks().Get({record.frame.id(), wanted.id, wanted.type}, std::cref(read));
 }
 
 ChunkRead LoadedTable::ReadFromStore(const PartitionRecord& partition, const TableColumn& column,
@@ -121,7 +141,7 @@ Column LoadedTable::ReadColumn(size_t partition, size_t column) const {
   const TableColumn& wanted = definition_.columns[column];
   const std::optional<FooterEntry> entry = record.frame.EntryOf(wanted, column);
   if (!entry) return Column::Repeat(Value::Null(wanted.type), record.frame.rows());
-  const auto cached = source_.cache->Peek({record.frame.id(), wanted.id, wanted.type});
+  const auto cached = source_.cache->chunks().Peek({record.frame.id(), wanted.id, wanted.type});
   Column values = (cached != nullptr ? cached : ReadStored(record, *entry, wanted))->DecodeAll();
   if (values.type() != wanted.type) return Widen(values, wanted.type);
   return values;

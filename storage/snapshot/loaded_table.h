@@ -2,8 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
-#include "storage/chunk_cache.h"
+#include "storage/cache/data_cache.h"
 #include "storage/reader_leases.h"
 #include "storage/snapshot/zone_builder.h"
 #include "storage/store.h"
@@ -14,7 +15,7 @@ namespace drumlin {
 // Where the snapshots of a DB get their chunks.
 struct ChunkSource {
   std::shared_ptr<const Store> store;
-  std::shared_ptr<ChunkCache> cache;
+  std::shared_ptr<DataCache> cache;
   std::string catalog_path;              // For messages.
   std::shared_ptr<ReaderLeases> leases;  // May be null.
 };
@@ -24,6 +25,11 @@ class LoadedTable final : public StoredTable {
   // It copies from `base`, which may be null, the zones of the partitions that they share.
   LoadedTable(ChunkSource source, TableSummary summary, std::vector<TableColumn> columns,
               PartitionList partitions, const LoadedTable* base);
+
+  // The same snapshot, reading through `cache`. It copies nothing, and gives one object for as
+  // long as that lives.
+  static std::shared_ptr<const LoadedTable> Through(std::shared_ptr<const LoadedTable> table,
+                                                    const std::shared_ptr<DataCache>& cache);
 
   const ChunkSource& source() const { return source_; }
   const PartitionRecords& partitions() const { return *partitions_; }
@@ -44,6 +50,15 @@ class LoadedTable final : public StoredTable {
   std::optional<KeyRange> RecordedRange(size_t partition) const override;
 
  private:
+  struct Contents {
+    const TableSummary summary;
+    const TableDefinition definition;
+    const Schema schema = definition.ToSchema();
+    ZoneMap zones;
+  };
+
+  LoadedTable(const LoadedTable& table, std::shared_ptr<DataCache> cache);
+
   // `position` is where the column's entry is likely to be in the footer.
   ChunkRead ReadFromStore(const PartitionRecord& partition, const TableColumn& column,
                           size_t position) const;
@@ -56,12 +71,16 @@ class LoadedTable final : public StoredTable {
   void CheckTotals() const;
 
   const ChunkSource source_;
-  const TableSummary summary_;
-  const TableDefinition definition_;
-  const Schema schema_;
+  const std::shared_ptr<Contents> contents_;
+  const TableSummary& summary_ = contents_->summary;
+  const TableDefinition& definition_ = contents_->definition;
+  const Schema& schema_ = contents_->schema;
+  ZoneMap& zones_ = contents_->zones;
   // Shared with the zones, whose string bounds point into the frames.
   const std::shared_ptr<const PartitionRecords> partitions_;
-  ZoneMap zones_;
+
+  mutable std::mutex twins_mutex_;
+  mutable std::vector<std::weak_ptr<const LoadedTable>> twins_;  // What Through has made of it.
 };
 
 }  // namespace drumlin

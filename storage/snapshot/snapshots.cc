@@ -54,7 +54,8 @@ void RequireUnpurged(CatalogFile& catalog, const TableSummary& table, int64_t ve
        version, DisplayName(table.name));
 }
 
-std::shared_ptr<const StoredTable> Snapshots::Current(SqliteConnection& sql, int64_t table_id) {
+std::shared_ptr<const StoredTable> Snapshots::Current(SqliteConnection& sql, int64_t table_id,
+                                                      const std::shared_ptr<DataCache>& cache) {
   const int64_t version = LastChange(sql, {table_id, kLatestVersion});
   std::shared_ptr<const LoadedTable> table = Newest(table_id);
   if (table == nullptr) ForgetDropped(sql);
@@ -65,15 +66,16 @@ std::shared_ptr<const StoredTable> Snapshots::Current(SqliteConnection& sql, int
     std::shared_ptr<const LoadedTable>& newest = newest_[table_id];
     if (newest == nullptr || newest->summary().version < version) newest = table;
   }
-  return Leased(std::move(table));
+  return Leased(LoadedTable::Through(std::move(table), cache));
 }
 
-std::shared_ptr<const StoredTable> Snapshots::At(SqliteConnection& sql, TableVersion at) {
+std::shared_ptr<const StoredTable> Snapshots::At(SqliteConnection& sql, TableVersion at,
+                                                 const std::shared_ptr<DataCache>& cache) {
   at.version = LastChange(sql, at);
   if (IsLive(sql, at.table_id) && at.version == LastChange(sql, {at.table_id, kLatestVersion})) {
-    return Current(sql, at.table_id);
+    return Current(sql, at.table_id, cache);
   }
-  return Leased(Load(sql, at, Newest(at.table_id).get()));
+  return Leased(LoadedTable::Through(Load(sql, at, Newest(at.table_id).get()), cache));
 }
 
 void Snapshots::ForgetDropped(SqliteConnection& sql) {

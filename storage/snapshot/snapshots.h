@@ -16,11 +16,14 @@ class Snapshots {
   Snapshots(CatalogFile& catalog, ChunkSource source)
       : catalog_(catalog), source_(std::move(source)) {}
 
-  // These read within the transaction on `sql`, and their results hold a reader lease.
+  // These read within the transaction on `sql`, and their results hold a reader lease and read
+  // through `cache`.
   // The table is live.
-  std::shared_ptr<const StoredTable> Current(SqliteConnection& sql, int64_t table_id);
+  std::shared_ptr<const StoredTable> Current(SqliteConnection& sql, int64_t table_id,
+                                             const std::shared_ptr<DataCache>& cache);
   // The version is within the table's history, and not purged.
-  std::shared_ptr<const StoredTable> At(SqliteConnection& sql, TableVersion at);
+  std::shared_ptr<const StoredTable> At(SqliteConnection& sql, TableVersion at,
+                                        const std::shared_ptr<DataCache>& cache);
 
   // Frees those of the tables that have been dropped or replaced, by any process.
   void ForgetDropped(SqliteConnection& sql);

@@ -14,9 +14,12 @@ int64_t ReserveProvisionalIds(uint64_t rows) {
 
 }  // namespace
 
-StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<WriterLease> lease,
-                         std::vector<TableColumn> columns)
-    : store_(std::move(store)), lease_(std::move(lease)), columns_(std::move(columns)) {}
+StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
+                         std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns)
+    : store_(std::move(store)),
+      cache_(std::move(cache)),
+      lease_(std::move(lease)),
+      columns_(std::move(columns)) {}
 
 StagedFiles::~StagedFiles() {
   if (!process_.IsThisOne()) return;

@@ -12,12 +12,14 @@
 
 namespace drumlin {
 
+class DataCache;
+
 class StagedFiles {
  public:
   using Partitions = std::map<size_t, std::shared_ptr<const PartitionRecord>>;
 
-  StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<WriterLease> lease,
-              std::vector<TableColumn> columns);
+  StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
+              std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns);
   ~StagedFiles();
 
   // Writes the partition at position `index` of the row order, and returns its file's size.
@@ -37,6 +39,7 @@ class StagedFiles {
 
  private:
   const std::shared_ptr<Store> store_;
+  const std::shared_ptr<DataCache> cache_;
   const std::shared_ptr<WriterLease> lease_;
   const std::vector<TableColumn> columns_;
   const OwningProcess process_;

@@ -1,0 +1,46 @@
+#include "storage/cache/data_cache.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/names.h"
+#include "storage/chunk_cache.h"
+#include "storage/partition/frame.h"
+
+namespace drumlin {
+
+std::string DiskCacheFolder(const std::string& db_folder, std::string_view warehouse) {
+  constexpr size_t kMaxPlainLength = 64;
+  const std::string name = FoldName(warehouse);
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  if (!name.empty() && name.size() <= kMaxPlainLength && std::ranges::all_of(name, is_plain)) {
+    return db_folder + "/cache/" + name;
+  }
+  return fmt::format("{}/cache/named-{:016x}", db_folder,
+                     Checksum({reinterpret_cast<const uint8_t*>(name.data()), name.size()}));
+}
+
+DataCache::DataCache(const DataCacheOptions& options)
+    : chunks_(std::make_unique<ChunkCache>(options.memory_bytes)) {}
+
+DataCache::~DataCache() = default;
+
+void DataCache::GiveWay(size_t bytes) noexcept { chunks_->GiveWay(bytes); }
+
+void DataCache::TakeBack(size_t bytes) noexcept { chunks_->TakeBack(bytes); }
+
+void DataCache::ClearMemory() { chunks_->Clear(); }
+
+bool DataCache::Clear() {
+  ClearMemory();
+  return true;
+}
+
+size_t DataCache::memory_bytes() const { return chunks_->held_bytes(); }
+
+uint64_t DataCache::disk_bytes() const { return 0; }
+
+}  // namespace drumlin
