@@ -57,6 +57,16 @@ Column ReadColumn(Type type, size_t rows, WireReader& in) {
   return column;
 }
 
+// The strings lie in order in one stretch of bytes.
+void CopyStringsToArena(Column& column) {
+  const std::span strings(column.values<std::string_view>(), column.size());
+  if (strings.empty()) return;
+  const char* first = strings.front().data();
+  const size_t bytes = strings.back().data() + strings.back().size() - first;
+  const char* copy = column.arena().Copy({first, bytes}).data();
+  for (std::string_view& text : strings) text = {copy + (text.data() - first), text.size()};
+}
+
 }  // namespace
 
 void PutSchema(const Schema& schema, Buffer& out) {
@@ -100,7 +110,12 @@ Batch ReadBatch(const Schema& schema, WireReader& in, const std::shared_ptr<cons
   batch.columns.reserve(schema.size());
   for (const Field& field : schema) {
     batch.columns.push_back(ReadColumn(field.type, batch.rows, in));
-    if (field.type.IsString()) batch.columns.back().arena().KeepAlive(owner);
+    if (!field.type.IsString()) continue;
+    if (owner == nullptr) {
+      CopyStringsToArena(batch.columns.back());
+    } else {
+      batch.columns.back().arena().KeepAlive(owner);
+    }
   }
   return batch;
 }

@@ -25,7 +25,7 @@ Schema ReadSchema(WireReader& in);
 uint64_t EncodedBytes(const Batch& batch);
 void PutBatch(const Batch& batch, Buffer& out);
 // Its strings point into the reader's bytes, which are padded as a Buffer's and which `owner`
-// holds.
+// holds. Without an owner they are copied.
 Batch ReadBatch(const Schema& schema, WireReader& in, const std::shared_ptr<const void>& owner);
 
 }  // namespace drumlin

@@ -1,8 +1,6 @@
-// ORDER BY: a top-k under a small limit, and otherwise a sort of all rows in memory.
-#include <algorithm>
-
+// ORDER BY: a top-k under a small limit, and otherwise a sort of all rows.
 #include "exec/batch_stream.h"
-#include "exec/sort/batch_order.h"
+#include "exec/sort/row_sorter.h"
 #include "exec/sort/top_k.h"
 
 namespace drumlin {
@@ -16,38 +14,64 @@ class Sort final : public Operator {
   Sort(const SortPlan& step, const Plan& plan, const ExecutionOptions& options, Inputs inputs)
       : Operator(plan, options, std::move(inputs)),
         step_(step),
-        is_top_k_(!step.keys.empty() && step.limit.value_or(UINT64_MAX) <= kMaxTopRows),
-        memory_(*options.memory, "ORDER BY") {}
+        limit_(step.limit.value_or(UINT64_MAX)),
+        is_top_k_(!step.keys.empty() && limit_ <= kMaxTopRows),
+        top_memory_(*options.memory, "ORDER BY with LIMIT"),
+        sorter_(schema(), step.keys, limit_, options, "ORDER BY") {}
 
   std::optional<size_t> NextStage() override {
-    if (rows_) return std::nullopt;
-    if (is_top_k_) {
-      rows_ = FindTopRows(input(), step_.keys, *step_.limit);
-      return MorselCount(rows_->rows);
+    if (!std::exchange(started_, true)) {
+      ReadInput();
+      if (top_rows_) return MorselCount(top_rows_->rows);
+      if (const auto* sorted = sorter_.in_memory()) return MorselCount(sorted->order.size());
     }
-    // In the input's order, so that ties come out the same way every time.
-    rows_ = GatherRows(input(), kOrderBytesPerRow, memory_);
-    order_ = OrderInParallel(step_.keys, *rows_, options());
-    order_.resize(std::min<uint64_t>(order_.size(), step_.limit.value_or(UINT64_MAX)));
-    return MorselCount(order_.size());
+    if (RunMerge* merge = sorter_.merge()) {
+      if (const std::optional<size_t> pieces = merge->NextStep()) return pieces;
+    }
+    sorter_.Release();
+    top_rows_.reset();
+    top_memory_.Resize(0);
+    return std::nullopt;
   }
 
  private:
-  void Produce(size_t morsel, const Consumer& consume) override {
+  void ReadInput() {
     if (is_top_k_) {
-      ProduceBatch(*rows_, morsel, consume);
-      return;
+      top_rows_ = FindTopRows(input(), step_.keys, limit_, top_memory_, sorter_);
+      if (top_rows_) return;
+    } else {
+      // In the input's order, so that ties come out the same way every time.
+      BatchStream stream(input());
+      while (std::optional<Batch> batch = stream.Next()) sorter_.Add(std::move(*batch));
     }
-    ProduceBatch(TakeRows(*rows_, MorselOf(order_, morsel)), 0, consume);
+    sorter_.Finish();
   }
 
-  std::string Method() const override { return is_top_k_ ? "top-k" : ""; }
+  void Produce(size_t morsel, const Consumer& consume) override {
+    if (top_rows_) {
+      ProduceBatch(*top_rows_, morsel, consume);
+    } else if (const auto* sorted = sorter_.in_memory()) {
+      ProduceRows(sorted->rows, MorselOf(sorted->order, morsel), consume);
+    } else {
+      sorter_.merge()->ReadPiece(morsel, [&](const Batch& rows, std::span<const uint64_t> order) {
+        ProduceRows(rows, order, consume);
+      });
+    }
+  }
+
+  std::string Method() const override {
+    const std::string spill = sorter_.Method();
+    if (!is_top_k_) return spill;
+    return spill.empty() ? "top-k" : "top-k, " + spill;
+  }
 
   const SortPlan& step_;
+  uint64_t limit_;
   bool is_top_k_;
-  Reservation memory_;
-  std::optional<Batch> rows_;
-  std::vector<uint64_t> order_;
+  bool started_ = false;
+  Reservation top_memory_;
+  std::optional<Batch> top_rows_;
+  RowSorter sorter_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "exec/running_bound.h"
 #include "exec/sort/batch_order.h"
+#include "exec/spill/holding.h"
 
 namespace drumlin {
 namespace {
@@ -43,33 +44,49 @@ class BoundTest {
 // The candidates of all threads. Safe from any thread.
 class Candidates {
  public:
-  Candidates(const Operator& input, RunningBound& bound, size_t limit)
-      : bound_(bound),
+  Candidates(const Operator& input, RunningBound& bound, size_t limit, Reservation& memory, RowSorter& overflow)
+      : options_(input.options()), bound_(bound),
         limit_(limit),
         rows_(Batch::Empty(input.schema())),
-        memory_(*input.options().memory, "ORDER BY with LIMIT") {}
+        memory_(memory), overflow_(overflow) {}
 
-  void Add(const Batch& more) {
+  void Add(Batch more) {
     const std::scoped_lock lock(mutex_);
+    if (overflowed_) {
+      overflow_.Add(std::move(more));
+      return;
+    }
     for (size_t i = 0; i < more.columns.size(); ++i) {
       rows_.columns[i].AppendRange(more.columns[i], 0, more.rows);
     }
     rows_.rows += more.rows;
     in_order_ = false;
-    memory_.Resize(rows_.allocated_bytes());
     if (rows_.rows >= 2 * limit_ + kSpareRows) Cut();
+    if (TryHold(memory_, BytesToCut(), options_)) return;
+    // A last bound still keeps most of the later rows from the disk.
+    CutIfFull();
+    overflowed_ = true;
+    memory_.Resize(0);
+    overflow_.Add(std::exchange(rows_, {}));
   }
 
   // The rest only while no thread adds.
   void CutIfFull() {
     if (rows_.rows >= limit_) Cut();
   }
-  Batch Finish() {
+  std::optional<Batch> Finish() {
+    if (overflowed_) return std::nullopt;
     Cut();
+    memory_.Resize(std::min(memory_.bytes(), rows_.allocated_bytes()));
     return std::move(rows_);
   }
 
  private:
+  // A cut orders the rows, and copies about half of them.
+  size_t BytesToCut() const {
+    return rows_.allocated_bytes() * 3 / 2 + rows_.rows * kOrderBytesPerRow;
+  }
+
   void Cut() {
     if (std::exchange(in_order_, true)) return;
     std::vector<uint64_t> order = OrderRows(OrderKeysOf(bound_.keys(), rows_), rows_.rows);
@@ -82,28 +99,31 @@ class Candidates {
     bound_.Move(std::move(last));
   }
 
+  const ExecutionOptions& options_;
   RunningBound& bound_;
   size_t limit_;
   std::mutex mutex_;
   Batch rows_;
   bool in_order_ = true;
-  Reservation memory_;
+  bool overflowed_ = false;
+  Reservation& memory_;
+  RowSorter& overflow_;
 };
 
 }  // namespace
 
-Batch FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit) {
+std::optional<Batch> FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit, Reservation& memory, RowSorter& overflow) {
   if (limit == 0) return Batch::Empty(input.schema());
   const auto bound = std::make_shared<RunningBound>(keys);
   input.OfferBound(keys[0].column, bound);
-  Candidates candidates(input, *bound, limit);
+  Candidates candidates(input, *bound, limit, memory, overflow);
   PerWorker<BoundTest> tests(input.options().threads);
   const Consumer consume = [&](Block& block) {
     tests.Get().Apply(*bound, input.schema(), block);
     if (block.count() == 0) return;
     Batch rows = Batch::Empty(input.schema());
     AppendBlock(block, rows);
-    candidates.Add(rows);
+    candidates.Add(std::move(rows));
   };
   input.ReadAll([&](size_t morsel) { input.Read(morsel, consume); },
                 [&] { candidates.CutIfFull(); });

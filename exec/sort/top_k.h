@@ -1,11 +1,13 @@
 // Finds the first rows of an order while holding few more than that.
 #pragma once
 
-#include "exec/operator.h"
+#include "exec/sort/row_sorter.h"
 
 namespace drumlin {
 
-// Reads all of `input`, and gives its first `limit` rows in order.
-Batch FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit);
+// Reads all of `input`, and gives its first `limit` rows in order, which `memory` then counts. If
+// the candidates do not fit, it gives nothing, and has added them to `overflow`.
+std::optional<Batch> FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit,
+                                 Reservation& memory, RowSorter& overflow);
 
 }  // namespace drumlin

@@ -12,10 +12,11 @@ SpilledBatch SpillBatch(const Batch& batch, SpillFile& file) {
 }
 
 Batch ReadSpilledBatch(const SpilledBatch& spilled, const Schema& schema, const SpillFile& file) {
-  const auto bytes = std::make_shared<Buffer>(spilled.extent.bytes);
-  file.Read(spilled.extent, {bytes->data(), bytes->size()});
-  WireReader in(bytes->bytes());
-  return ReadBatch(schema, in, bytes);
+  Buffer bytes(spilled.extent.bytes);
+  file.Read(spilled.extent, {bytes.data(), bytes.size()});
+  WireReader in(bytes.bytes());
+  // With strings of its own, the batch's allocated_bytes() is all that it holds.
+  return ReadBatch(schema, in, nullptr);
 }
 
 }  // namespace drumlin
