@@ -6,6 +6,7 @@
 #include "core/names.h"
 #include "functions/aggregates/accumulator.h"
 #include "functions/windows/compute.h"
+#include "functions/windows/sliced_values.h"
 
 namespace drumlin {
 
@@ -19,20 +20,26 @@ enum class WindowTakes : uint8_t {
   kValueOffsetAndDefault,  // The last two are optional.
 };
 
+struct WindowValues {
+  std::span<const Column> columns;
+  const SlicedValues* whole;  // Null unless the rows are a slice.
+};
+
 struct WindowFunction {
   std::string_view name;
   WindowTakes takes;
-  Column (*compute)(const WindowCall& call, const WindowRows& rows, std::span<const Column> inputs);
+  Column (*compute)(const WindowCall& call, const WindowRows& rows, const WindowValues& inputs);
 };
 
 namespace {
 
-using Inputs = std::span<const Column>;
+using Inputs = const WindowValues&;
 
 template <typename Compute>
 Column ForEachRow(const WindowCall& call, const WindowRows& rows, Compute compute) {
   Column result(call.type, rows.size());
-  ForEachPlace(rows, [&](const WindowPlace& place) { result.Set(place.row, compute(place)); });
+  ForEachPlace(
+      rows, [&](const WindowPlace& place) { result.Set(place.row - rows.begin, compute(place)); });
   return result;
 }
 
@@ -47,7 +54,8 @@ Column Rank(const WindowCall& call, const WindowRows& rows, Inputs /*inputs*/) {
 }
 
 Column DenseRank(const WindowCall& call, const WindowRows& rows, Inputs /*inputs*/) {
-  return ForEachRow(call, rows, [rank = size_t{0}](const WindowPlace& at) mutable {
+  const size_t rank = rows.earlier_peers + (rows.peer_starts[0] < rows.begin ? 1 : 0);
+  return ForEachRow(call, rows, [rank = rank](const WindowPlace& at) mutable {
     if (at.row == at.partition_begin) rank = 0;
     return at.row == at.peers_begin ? ++rank : rank;
   });
@@ -80,63 +88,57 @@ Column Tile(const WindowCall& call, const WindowRows& rows, Inputs /*inputs*/) {
   });
 }
 
-// Counts rows, or under IGNORE NULLS only those with a value.
-class RowCounter {
- public:
-  RowCounter(const WindowCall& call, const Column& value) {
-    for (size_t row = 0; row < value.size(); ++row) {
-      before_.push_back(counted_.size());
-      if (!call.ignore_nulls || !value.IsNull(row)) counted_.push_back(row);
-    }
-    before_.push_back(counted_.size());
-  }
+// Calls `work` with what finds and fetches the first input's values.
+template <typename Work>
+Column WithValues(const WindowCall& call, Inputs inputs, Work work) {
+  if (inputs.whole != nullptr) return work(SliceReader(*inputs.whole));
+  return work(CountedValues(inputs.columns[0], call.ignore_nulls));
+}
 
-  // The `n`th of [begin, end), from 1; from the end if `n` is negative.
-  std::optional<size_t> Find(size_t begin, size_t end, Int128 n) const {
-    const Int128 index = n > 0 ? before_[begin] + n - 1 : before_[end] + n;
-    if (index < before_[begin] || index >= before_[end]) return std::nullopt;
-    return counted_[static_cast<size_t>(index)];
-  }
-
- private:
-  std::vector<size_t> counted_;
-  std::vector<size_t> before_;
-};
-
-void AppendFound(const Column& from, std::optional<size_t> row, Column& result) {
-  if (row) {
-    result.AppendRange(from, *row, 1);
-  } else {
-    result.AppendNull();
-  }
+// Of the rows that count from `begin` up to `end`, the `n`th from 1; from the end if it is
+// negative.
+template <typename Values>
+std::optional<size_t> FindRow(Values& values, size_t begin, size_t end, Int128 n) {
+  const size_t first = values.CountBefore(begin);
+  const size_t last = values.CountBefore(end);
+  const Int128 index = n > 0 ? first + n - 1 : last + n;
+  if (index < first || index >= last) return std::nullopt;
+  return values.CountedRow(static_cast<size_t>(index));
 }
 
 template <int kDirection>
 Column Shifted(const WindowCall& call, const WindowRows& rows, Inputs inputs) {
-  const RowCounter counter(call, inputs[0]);
-  Column result(call.type);
-  ForEachPlace(rows, [&](const WindowPlace& at) {
-    if (inputs[1].IsNull(at.row)) return result.AppendNull();
-    const Int128 steps = Int128{inputs[1].values<int64_t>()[at.row]} * kDirection;
-    std::optional<size_t> found = at.row;
-    if (steps > 0) found = counter.Find(at.row + 1, at.partition_end, steps);
-    if (steps < 0) found = counter.Find(at.partition_begin, at.row, steps);
-    AppendFound(inputs[found ? 0 : 2], found.value_or(at.row), result);
+  const Column& offsets = inputs.columns[1];
+  return WithValues(call, inputs, [&](auto values) {
+    Column result(call.type);
+    ForEachPlace(rows, [&](const WindowPlace& at) {
+      const size_t index = at.row - rows.begin;
+      if (offsets.IsNull(index)) return result.AppendNull();
+      const Int128 steps = Int128{offsets.values<int64_t>()[index]} * kDirection;
+      std::optional<size_t> found = at.row;
+      if (steps > 0) found = FindRow(values, at.row + 1, at.partition_end, steps);
+      if (steps < 0) found = FindRow(values, at.partition_begin, at.row, steps);
+      if (found) return values.Append(*found, result);
+      result.AppendRange(inputs.columns[2], index, 1);
+    });
+    return result;
   });
-  return result;
 }
 
 // kPlace is 1 for the first, -1 for the last, and 0 to take it from the second argument.
 template <int kPlace>
 Column InFrame(const WindowCall& call, const WindowRows& rows, Inputs inputs) {
-  const RowCounter counter(call, inputs[0]);
   const Int128 place = kPlace != 0 ? kPlace : call.arguments[1]->value.exact();
-  Column result(call.type);
-  ForEachPlace(rows, [&](const WindowPlace& at) {
-    const auto [begin, end] = at.Frame(call.frame);
-    AppendFound(inputs[0], counter.Find(begin, end, place), result);
+  return WithValues(call, inputs, [&](auto values) {
+    Column result(call.type);
+    ForEachPlace(rows, [&](const WindowPlace& at) {
+      const auto [begin, end] = at.Frame(call.frame);
+      const std::optional<size_t> found = FindRow(values, begin, end, place);
+      if (found) return values.Append(*found, result);
+      result.AppendNull();
+    });
+    return result;
   });
-  return result;
 }
 
 constexpr WindowFunction kFunctions[] = {
@@ -198,12 +200,10 @@ WindowCall MakeAggregateWindow(std::string_view name, std::vector<ExpressionPtr>
   call.arguments = call.aggregate.arguments;
   call.type = call.aggregate.type;
   call.frame = clauses.frame.value_or(clauses.has_order ? WindowFrame{.end = 0} : WindowFrame{});
-  const Accumulator* accumulator = NeedsOf(call.aggregate, false).accumulator;
   if (call.aggregate.distinct && call.arguments.size() > 1) {
     FailAt(at, ErrorKind::kUnsupported, "DISTINCT in a window function takes one argument");
   }
-  if (!CoversPartition(call.frame) &&
-      (call.aggregate.distinct || (accumulator != nullptr && !accumulator->merge_keeps_source()))) {
+  if (!CoversPartition(call.frame) && !CanComputeInSlices(call)) {
     FailAt(
         at, ErrorKind::kUnsupported,
         "{} can only be computed over a whole partition: leave ORDER BY and the frame out of OVER",
@@ -275,8 +275,16 @@ std::vector<ExpressionPtr> WindowInputs(const WindowCall& call) {
   return {AccumulatedValue(call.arguments)};
 }
 
-Column ComputeWindow(const WindowCall& call, const WindowRows& rows, Inputs inputs) {
-  if (call.function != nullptr) return call.function->compute(call, rows, inputs);
+bool CanComputeInSlices(const WindowCall& call) {
+  if (call.function != nullptr) return true;
+  const Accumulator* accumulator = NeedsOf(call.aggregate, false).accumulator;
+  return !call.aggregate.distinct && (accumulator == nullptr || accumulator->merge_keeps_source());
+}
+
+Column ComputeWindow(const WindowCall& call, const WindowRows& rows, std::span<const Column> inputs,
+                     const SlicedValues* whole) {
+  if (call.function != nullptr) return call.function->compute(call, rows, {inputs, whole});
+  if (whole != nullptr) return AggregateOverSlices(call, rows, *whole);
   return AggregateOverFrames(call, rows, inputs.empty() ? nullptr : inputs.data());
 }
 

@@ -21,7 +21,7 @@ Batch TakeRows(const Batch& batch, std::span<const uint64_t> rows) {
   return taken;
 }
 
-void ViewRows(const Batch& batch, std::span<const uint64_t> rows, Batch& out) {
+void PickRows(const Batch& batch, std::span<const uint64_t> rows, Batch& out) {
   out.rows = rows.size();
   for (size_t c = 0; c < batch.columns.size(); ++c) {
     const Column& from = batch.columns[c];
@@ -54,7 +54,7 @@ void ProduceRows(const Batch& batch, std::span<const uint64_t> rows, const Consu
   for (const Column& column : beside) part.columns.emplace_back(column.type());
   BatchBlock block(part);
   for (size_t done = 0; done < rows.size(); done += kBlockRows) {
-    ViewRows(batch, rows.subspan(done, std::min(kBlockRows, rows.size() - done)), part);
+    PickRows(batch, rows.subspan(done, std::min(kBlockRows, rows.size() - done)), part);
     for (size_t i = 0; i < beside.size(); ++i) {
       Column& column = part.columns[batch.columns.size() + i];
       column.Clear();

@@ -19,7 +19,7 @@ std::span<const uint64_t> MorselOf(std::span<const uint64_t> order, size_t morse
 Batch TakeRows(const Batch& batch, std::span<const uint64_t> rows);
 
 // The same into `out`, whose strings then point into `batch`. It reuses the memory of `out`.
-void ViewRows(const Batch& batch, std::span<const uint64_t> rows, Batch& out);
+void PickRows(const Batch& batch, std::span<const uint64_t> rows, Batch& out);
 
 // A copy of the rows from `begin` up to `end`.
 Batch CopyRange(const Batch& batch, size_t begin, size_t end);

@@ -16,7 +16,8 @@ constexpr size_t kMaxMergeBytes = size_t{512} << 20;
 
 // The last merge runs beside the steps that take its rows, so it leaves most of the memory.
 size_t MergeBytes(const ExecutionOptions& options) {
-  return std::min(kMaxMergeBytes, std::max(GuaranteedBytes(options), options.memory->free_bytes() / 6));
+  return std::min(kMaxMergeBytes,
+                  std::max(GuaranteedBytes(options), options.memory->free_bytes() / 6));
 }
 
 // With a second page, a run that has given most of its first does not hold the others back.
@@ -97,7 +98,8 @@ void RowSorter::MergePass(size_t bytes) {
     size_t largest = 0;
     for (; next < runs.size(); ++next) {
       const size_t more = BytesToMerge(runs[next]);
-      const bool is_enough = group_bytes + more > bytes || all_bytes - group_bytes + largest <= bytes;
+      const bool is_enough =
+          group_bytes + more > bytes || all_bytes - group_bytes + largest <= bytes;
       if (group.size() >= 2 && is_enough) break;
       group_bytes += more;
       largest = std::max(largest, more);

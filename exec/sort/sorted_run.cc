@@ -29,10 +29,11 @@ void WritePages(const Batch& batch, std::span<const uint64_t> rows, size_t page_
     for (; count < rows.size() && bytes < page_bytes; ++count) {
       bytes += fixed_bytes;
       for (const Column* text : texts) {
-        if (!text->IsNull(rows[count])) bytes += text->values<std::string_view>()[rows[count]].size();
+        if (!text->IsNull(rows[count]))
+          bytes += text->values<std::string_view>()[rows[count]].size();
       }
     }
-    ViewRows(batch, rows.first(count), page);
+    PickRows(batch, rows.first(count), page);
     // A column has room for a multiple of 64 rows.
     pages.push_back({SpillBatch(page, file), bytes + (64 - count % 64) % 64 * fixed_bytes});
     rows = rows.subspan(count);

@@ -44,11 +44,14 @@ class BoundTest {
 // The candidates of all threads. Safe from any thread.
 class Candidates {
  public:
-  Candidates(const Operator& input, RunningBound& bound, size_t limit, Reservation& memory, RowSorter& overflow)
-      : options_(input.options()), bound_(bound),
+  Candidates(const Operator& input, RunningBound& bound, size_t limit, Reservation& memory,
+             RowSorter& overflow)
+      : options_(input.options()),
+        bound_(bound),
         limit_(limit),
         rows_(Batch::Empty(input.schema())),
-        memory_(memory), overflow_(overflow) {}
+        memory_(memory),
+        overflow_(overflow) {}
 
   void Add(Batch more) {
     const std::scoped_lock lock(mutex_);
@@ -112,7 +115,8 @@ class Candidates {
 
 }  // namespace
 
-std::optional<Batch> FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit, Reservation& memory, RowSorter& overflow) {
+std::optional<Batch> FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit,
+                                 Reservation& memory, RowSorter& overflow) {
   if (limit == 0) return Batch::Empty(input.schema());
   const auto bound = std::make_shared<RunningBound>(keys);
   input.OfferBound(keys[0].column, bound);

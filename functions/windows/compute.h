@@ -6,20 +6,31 @@
 
 namespace drumlin {
 
-// Each list ends with the number of rows.
-struct WindowRows {
-  size_t size() const { return partition_starts.back(); }
+class SlicedValues;
 
+// The rows to compute: whole partitions, or a slice of one that does not fit in memory.
+struct WindowRows {
+  size_t size() const { return end - begin; }
+
+  size_t begin = 0;
+  size_t end = 0;
+  // Each list starts with the one that holds `begin`, and ends where its last one does.
   std::vector<size_t> partition_starts;
   // Of each run of rows that tie in the order. Every partition starts one.
   std::vector<size_t> peer_starts;
+  // How many such runs of the first partition lie before the first that is listed.
+  size_t earlier_peers = 0;
 };
 
 // The expressions whose values ComputeWindow takes.
 std::vector<ExpressionPtr> WindowInputs(const WindowCall& call);
 
-Column ComputeWindow(const WindowCall& call, const WindowRows& rows,
-                     std::span<const Column> inputs);
+// `inputs` and the result start at row `rows.begin`. A slice needs `whole`.
+Column ComputeWindow(const WindowCall& call, const WindowRows& rows, std::span<const Column> inputs,
+                     const SlicedValues* whole = nullptr);
+
+// False for those that need all of a partition's values at once, such as MEDIAN.
+bool CanComputeInSlices(const WindowCall& call);
 
 // Where one row stands. All ranges are half-open.
 struct WindowPlace {
@@ -37,7 +48,7 @@ template <typename Visitor>
 void ForEachPlace(const WindowRows& rows, Visitor visit) {
   const size_t* partition = rows.partition_starts.data();
   const size_t* peers = rows.peer_starts.data();
-  for (size_t row = 0; row < rows.size(); ++row) {
+  for (size_t row = rows.begin; row < rows.end; ++row) {
     if (row == partition[1]) ++partition;
     if (row == peers[1]) ++peers;
     visit(WindowPlace{row, partition[0], partition[1], peers[0], peers[1]});
@@ -48,5 +59,7 @@ bool CoversPartition(const WindowFrame& frame);
 
 // `value` is the aggregate's accumulated value, or null for COUNT(*).
 Column AggregateOverFrames(const WindowCall& call, const WindowRows& rows, const Column* value);
+Column AggregateOverSlices(const WindowCall& call, const WindowRows& rows,
+                           const SlicedValues& whole);
 
 }  // namespace drumlin

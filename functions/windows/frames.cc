@@ -1,75 +1,13 @@
-// Aggregates over each row's frame, from the same accumulators as GROUP BY.
+// Aggregates over each row's frame.
 #include <algorithm>
 
-#include "functions/aggregates/accumulator.h"
 #include "functions/windows/compute.h"
+#include "functions/windows/frame_states.h"
+#include "functions/windows/sliced_values.h"
 #include "kernels/row_order.h"
-#include "kernels/selection.h"
 
 namespace drumlin {
 namespace {
-
-// A state is a count of values, and then the accumulator's words.
-class FrameStates {
- public:
-  explicit FrameStates(const AggregateCall& call)
-      : call_(call),
-        accumulator_(NeedsOf(call, false).accumulator),
-        words_(1 + (accumulator_ == nullptr ? 0 : accumulator_->words())) {}
-
-  size_t words() const { return words_; }
-
-  // Adds each row that `taken` allows to state number group_of(row), which never decreases.
-  template <typename GroupOf>
-  Buffer Accumulate(const Column* value, const std::vector<Mask>& taken, size_t rows, size_t groups,
-                    GroupOf group_of) {
-    Buffer states = Buffer::Zeroed(groups * words_ * sizeof(uint64_t));
-    for (size_t block = 0; block < taken.size(); ++block) {
-      const size_t first = block * kBlockRows;
-      const size_t count = std::min(kBlockRows, rows - first);
-      const size_t base = group_of(first);
-      uint32_t offsets[kBlockRows];
-      for (size_t i = 0; i < count; ++i) offsets[i] = (group_of(first + i) - base) * words_;
-      const Vector values = value == nullptr ? Vector{} : value->View(block);
-      const AccumulatorInput input{values, count, taken[block], CountRows(taken[block]), arena_};
-      uint64_t* near = states.As<uint64_t>() + base * words_;
-      CountAccumulator().AddEach(input, offsets, near);
-      if (accumulator_ != nullptr) accumulator_->AddEach(input, offsets, near + 1);
-    }
-    return states;
-  }
-
-  void Merge(const uint64_t* from, uint64_t* to) {
-    constexpr uint32_t kOffset = 0;
-    *to += *from;
-    if (accumulator_ != nullptr)
-      accumulator_->Merge({from + 1, words_, 1}, &kOffset, to + 1, arena_);
-  }
-
-  // Of up to a block of states.
-  void AppendResults(const uint64_t* states, size_t count, Column& out) {
-    const Mask active = Mask::FirstRows(count);
-    out.AppendVector(
-        FinishAggregate(call_, {states, accumulator_, states + 1, words_, count, active}, room_),
-        count);
-  }
-
- private:
-  VectorBuffer room_;
-  const AggregateCall& call_;
-  const Accumulator* accumulator_;
-  size_t words_;
-  Arena arena_;
-};
-
-std::vector<Mask> RowsWithValues(const Column* value, size_t rows) {
-  std::vector<Mask> taken;
-  for (size_t block = 0; block < BlockCount(rows); ++block) {
-    taken.push_back(Mask::FirstRows(std::min(kBlockRows, rows - block * kBlockRows)));
-    if (value != nullptr && value->may_have_nulls()) taken.back() &= value->validity()[block];
-  }
-  return taken;
-}
 
 void DropRepeats(const Column& partitions, const Column& value, std::vector<Mask>& taken) {
   const OrderKey keys[] = {{&partitions, false, false}, {&value, false, false}};
@@ -108,39 +46,148 @@ Column OverWholePartitions(const WindowCall& call, const WindowRows& rows, const
 // A frame is split at `middle`. Each row's state before it is turned into the aggregate from that
 // row up to `middle`, and one running state covers the rows from there on. When the frame's start
 // passes `middle`, that moves to the frame's end, so each row is merged a fixed number of times.
+class MovingFrame {
+ public:
+  MovingFrame(const AggregateCall& call, const Column* value, size_t rows)
+      : frames_(call),
+        row_states_(
+            frames_.Accumulate(value, RowsWithValues(value, rows), rows, rows, std::identity())),
+        running_(frames_.words()) {}
+
+  // Merges the rows from `begin` up to `end`, at least one, into `state`. Neither may move back.
+  void MergeInto(size_t begin, size_t end, uint64_t* state) {
+    if (begin >= middle_) {
+      for (size_t row = end - 1; row > begin; --row) frames_.Merge(StateOf(row), StateOf(row - 1));
+      middle_ = reached_ = end;
+      std::ranges::fill(running_, 0);
+    }
+    for (; reached_ < end; ++reached_) frames_.Merge(StateOf(reached_), running_.data());
+    frames_.Merge(StateOf(begin), state);
+    frames_.Merge(running_.data(), state);
+  }
+
+ private:
+  uint64_t* StateOf(size_t row) { return row_states_.As<uint64_t>() + row * frames_.words(); }
+
+  FrameStates frames_;
+  Buffer row_states_;
+  std::vector<uint64_t> running_;
+  size_t middle_ = 0;
+  size_t reached_ = 0;
+};
+
+// Turns one state for each row into results, a block at a time.
+class FrameResults {
+ public:
+  explicit FrameResults(const WindowCall& call)
+      : frames_(call.aggregate), states_(kBlockRows * frames_.words()), result_(call.type) {}
+
+  FrameStates& frames() { return frames_; }
+
+  // The next row's, which is empty.
+  uint64_t* NextState() {
+    if (count_ == kBlockRows) Flush();
+    uint64_t* state = &states_[count_++ * frames_.words()];
+    std::fill_n(state, frames_.words(), 0);
+    return state;
+  }
+  // Must come before the end of any strings that the states so far point at.
+  void Flush() {
+    if (count_ > 0) frames_.AppendResults(states_.data(), std::exchange(count_, 0), result_);
+  }
+  Column Finish() {
+    Flush();
+    return std::move(result_);
+  }
+
+ private:
+  FrameStates frames_;
+  std::vector<uint64_t> states_;
+  size_t count_ = 0;
+  Column result_;
+};
+
 Column OverMovingFrames(const WindowCall& call, const WindowRows& rows, const Column* value) {
-  FrameStates frames(call.aggregate);
-  const size_t words = frames.words();
-  Buffer row_states = frames.Accumulate(value, RowsWithValues(value, rows.size()), rows.size(),
-                                        rows.size(), std::identity());
-  const auto state_of = [&](size_t row) { return row_states.As<uint64_t>() + row * words; };
-  std::vector<uint64_t> running(words);
-  std::vector<uint64_t> block(kBlockRows * words);
-  size_t middle = 0;
-  size_t reached = 0;
-  Column result(call.type);
+  MovingFrame moving(call.aggregate, value, rows.size());
+  FrameResults results(call);
   ForEachPlace(rows, [&](const WindowPlace& place) {
     const auto [begin, end] = place.Frame(call.frame);
-    const size_t slot = place.row % kBlockRows;
-    uint64_t* state = &block[slot * words];
-    std::fill_n(state, words, 0);
-    if (begin < end) {
-      if (begin >= middle) {
-        for (size_t row = end - 1; row > begin; --row)
-          frames.Merge(state_of(row), state_of(row - 1));
-        middle = reached = end;
-        std::ranges::fill(running, 0);
-      }
-      for (; reached < end; ++reached) frames.Merge(state_of(reached), running.data());
-      frames.Merge(state_of(begin), state);
-      frames.Merge(running.data(), state);
-    }
-    if (slot + 1 == kBlockRows || place.row + 1 == rows.size()) {
-      frames.AppendResults(block.data(), slot + 1, result);
-    }
+    uint64_t* state = results.NextState();
+    if (begin < end) moving.MergeInto(begin, end, state);
   });
-  return result;
+  return results.Finish();
 }
+
+// A frame over slices is the end of one, then whole ones, whose totals are known, and the start of
+// another. Only those two are read.
+class SlicedFrame {
+ public:
+  SlicedFrame(const WindowCall& call, const SlicedValues& whole)
+      : call_(call), whole_(whole), results_(call), between_(results_.frames().words()) {}
+
+  void Add(size_t begin, size_t end) {
+    if (begin == end) {
+      results_.NextState();
+      return;
+    }
+    MoveTo(head_, begin);
+    MoveTo(tail_, end);
+    uint64_t* state = results_.NextState();
+    if (head_.slice == tail_.slice) {
+      Merge(head_, begin, end, state);
+      return;
+    }
+    const bool is_whole = begin == whole_.start(head_.slice);
+    if (!is_whole) Merge(head_, begin, whole_.start(head_.slice + 1), state);
+    results_.frames().Merge(Between(head_.slice + (is_whole ? 0 : 1), tail_.slice), state);
+    if (end > whole_.start(tail_.slice)) Merge(tail_, whole_.start(tail_.slice), end, state);
+  }
+
+  Column Finish() { return results_.Finish(); }
+
+ private:
+  struct Side {
+    size_t slice = 0;
+    std::unique_ptr<MovingFrame> rows;  // Null until they are needed.
+  };
+
+  void MoveTo(Side& side, size_t row) {
+    if (side.slice == whole_.slices() || row < whole_.start(side.slice + 1)) return;
+    results_.Flush();
+    side = {whole_.SliceOf(row)};
+  }
+
+  void Merge(Side& side, size_t begin, size_t end, uint64_t* state) {
+    const size_t start = whole_.start(side.slice);
+    if (side.rows == nullptr) {
+      const std::optional<Column> value =
+          call_.arguments.empty() ? std::nullopt : std::optional(whole_.Load(side.slice));
+      side.rows = std::make_unique<MovingFrame>(call_.aggregate, value ? &*value : nullptr,
+                                                whole_.start(side.slice + 1) - start);
+    }
+    side.rows->MergeInto(begin - start, end - start, state);
+  }
+
+  const uint64_t* Between(size_t first, size_t end) {
+    if (first != first_between_) {
+      first_between_ = end_between_ = first;
+      std::ranges::fill(between_, 0);
+    }
+    for (; end_between_ < end; ++end_between_) {
+      results_.frames().Merge(whole_.total(end_between_), between_.data());
+    }
+    return between_.data();
+  }
+
+  const WindowCall& call_;
+  const SlicedValues& whole_;
+  FrameResults results_;
+  Side head_;
+  Side tail_;
+  std::vector<uint64_t> between_;
+  size_t first_between_ = 0;
+  size_t end_between_ = 0;
+};
 
 }  // namespace
 
@@ -161,6 +208,16 @@ bool CoversPartition(const WindowFrame& frame) { return !frame.start && !frame.e
 Column AggregateOverFrames(const WindowCall& call, const WindowRows& rows, const Column* value) {
   return CoversPartition(call.frame) ? OverWholePartitions(call, rows, value)
                                      : OverMovingFrames(call, rows, value);
+}
+
+Column AggregateOverSlices(const WindowCall& call, const WindowRows& rows,
+                           const SlicedValues& whole) {
+  SlicedFrame frame(call, whole);
+  ForEachPlace(rows, [&](const WindowPlace& place) {
+    const auto [begin, end] = place.Frame(call.frame);
+    frame.Add(begin, end);
+  });
+  return frame.Finish();
 }
 
 }  // namespace drumlin

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "core/error.h"
 #include "storage/spill/spill_space.h"
 #include "tests/exec/fixture.h"
 
@@ -154,6 +155,66 @@ TEST_F(SortSpillTest, StackedSortsShareTheBudget) {
 
 TEST_F(SortSpillTest, WideMorselsWaitOnDisk) {
   ExpectSameWhenSpilled("SELECT id, REPEAT(s, 40), d FROM t LIMIT 5000 OFFSET 10");
+}
+
+// Each is over `window`, with the frame that follows its @.
+std::string SelectOver(const std::string& window, const std::vector<std::string>& calls) {
+  std::string sql = "SELECT id";
+  for (const std::string& call : calls) {
+    const size_t at = call.find('@');
+    sql += ", " + call.substr(0, at) + " OVER (" + window + " " +
+           (at == std::string::npos ? "" : call.substr(at + 1)) + ")";
+  }
+  return sql + " FROM t";
+}
+
+class WindowSpillTest : public SortSpillTest {
+ protected:
+  void ExpectSameOverEachWindow(const std::vector<std::string>& calls) {
+    const auto is_sliced = [&](const std::string& window) {
+      return ExpectSameWhenSpilled(SelectOver(window, calls)).find("slices") != std::string::npos;
+    };
+    EXPECT_FALSE(is_sliced("PARTITION BY COALESCE(k, id), d ORDER BY s DESC"));
+    EXPECT_TRUE(is_sliced("ORDER BY d"));
+    // Small partitions lie before, between and after two large ones.
+    EXPECT_TRUE(
+        is_sliced("PARTITION BY CASE WHEN k BETWEEN 10 AND 140 THEN 10 "
+                  "WHEN k BETWEEN 150 AND 290 THEN 150 ELSE k END ORDER BY v"));
+  }
+};
+
+TEST_F(WindowSpillTest, Ranks) {
+  ExpectSameOverEachWindow(
+      {"ROW_NUMBER()", "RANK()", "DENSE_RANK()", "PERCENT_RANK()", "CUME_DIST()", "NTILE(7)"});
+}
+
+TEST_F(WindowSpillTest, Values) {
+  ExpectSameOverEachWindow({"LAG(s)", "LEAD(id, 3000, -id)", "LAG(id, v - 50)",
+                            "LAG(IFF(id % 1500 = 0, id, NULL), 2) IGNORE NULLS", "LAST_VALUE(s)",
+                            "FIRST_VALUE(v) IGNORE NULLS@ROWS BETWEEN 2 FOLLOWING AND 4 FOLLOWING",
+                            "NTH_VALUE(id, 900)@RANGE UNBOUNDED PRECEDING"});
+}
+
+TEST_F(WindowSpillTest, Aggregates) {
+  ExpectSameOverEachWindow({"SUM(v)", "COUNT(*)@ROWS UNBOUNDED PRECEDING",
+                            "SUM(id)@ROWS BETWEEN 2500 PRECEDING AND 1200 PRECEDING",
+                            "MAX(s)@ROWS BETWEEN 3 PRECEDING AND 2 FOLLOWING",
+                            "MIN(id || s)@ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING",
+                            "COUNT(v)@RANGE BETWEEN CURRENT ROW AND CURRENT ROW",
+                            "AVG(v)@ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"});
+}
+
+TEST_F(WindowSpillTest, WithoutKeysOrColumns) {
+  ExpectSameWhenSpilled("SELECT COUNT(*) OVER () FROM t");
+  ExpectSameWhenSpilled("SELECT id, SUM(v) OVER () FROM t");
+}
+
+TEST_F(WindowSpillTest, AMedianNeedsEachPartitionInMemory) {
+  ExpectSameWhenSpilled(SelectOver("PARTITION BY id % 97", {"MEDIAN(v)", "COUNT(DISTINCT s)"}));
+  const Error error = FailureOf("SELECT MEDIAN(v) OVER () FROM t");
+  EXPECT_EQ(error.kind(), ErrorKind::kOutOfMemory);
+  EXPECT_TRUE(std::string(error.what()).starts_with("one partition of the window function MEDIAN"))
+      << error.what();
 }
 
 TEST_F(SortSpillTest, StopsWhenCancelled) {
