@@ -14,7 +14,7 @@ from pathlib import Path
 
 import duckdb
 
-from bench import advice, loading, scale, sorting
+from bench import advice, loading, scale, sorting, spill
 from bench.advice_cases import CASES
 from bench.answers import find_difference
 from bench.engines import Drumlin, DrumlinError, connect_duckdb, duckdb_rows
@@ -63,6 +63,15 @@ def parse_arguments() -> argparse.Namespace:
         f"(default: {sorting.DEFAULT_MEMORY_LIMIT})",
     )
     instead(
+        "--spill",
+        type=int,
+        nargs="?",
+        const=spill.DEFAULT_LIMIT_MIB,
+        metavar="MIB",
+        help="in place of both suites, run a GROUP BY, a join and a sort that each need ten times "
+        f"this memory limit (default: {spill.DEFAULT_LIMIT_MIB})",
+    )
+    instead(
         "--partitions",
         type=int,
         nargs="?",
@@ -92,9 +101,14 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.runs is None:
         arguments.runs = 3 if arguments.sort else 7
     sizes = (arguments.scale, arguments.runs, arguments.threads, arguments.partitions)
-    if any(s is not None and s <= 0 for s in (*sizes, arguments.advice, arguments.accuracy)):
+    rows = (arguments.advice, arguments.accuracy)
+    if any(s is not None and s <= 0 for s in (*sizes, *rows, arguments.spill)):
         parser.error("every size and count must be positive")
     if arguments.accuracy:
+        return arguments
+    if arguments.spill:
+        if not any(map(arguments.filter.search, spill.QUERIES)):
+            parser.error(f"--filter matches none of {', '.join(spill.QUERIES)}")
         return arguments
     if arguments.sort:
         arguments.keys = [key for key in sorting.KEYS if arguments.filter.search(key.name)]
@@ -250,6 +264,9 @@ def main() -> int:
     try:
         if arguments.partitions:
             run_scale(arguments, data)
+        elif arguments.spill:
+            options = (arguments.spill, arguments.threads, arguments.filter, arguments.reuse)
+            return 0 if spill.report(data, *options) else 1
         elif arguments.advice:
             advice.report_speed(data / "advice", arguments.advice, arguments.threads)
         elif arguments.accuracy:
