@@ -9,6 +9,13 @@ namespace {
 
 // A sorted key with no more values than this is still quickest in an array.
 constexpr UInt128 kMaxSortedDenseKeys = 4096;
+// Groups that cannot take more than this for each thread are not watched for a need to spill.
+constexpr size_t kMaxUnwatchedBytes = size_t{32} << 10;
+
+bool StaysSmall(const GroupingSetup& setup) {
+  const size_t group_bytes = std::max<size_t>(setup.states.words, 1) * sizeof(uint64_t);
+  return setup.keys.domain_size() * group_bytes <= kMaxUnwatchedBytes && !setup.states.UsesArena();
+}
 
 class Aggregate final : public Operator {
  public:
@@ -21,7 +28,7 @@ class Aggregate final : public Operator {
 
   // Over a sorted key, most groups flow out during the input's own stages.
   std::optional<size_t> NextStage() override {
-    if (finished_) return std::nullopt;
+    if (finished_) return NextStageOfGroups();
     if (!layout_) Prepare();
     if (sorted_) {
       if (const std::optional<size_t> morsels = input().NextStage()) return morsels;
@@ -34,15 +41,28 @@ class Aggregate final : public Operator {
   }
 
  private:
+  // After the last, their memory is free for the steps above.
+  std::optional<size_t> NextStageOfGroups() {
+    if (groups_ == nullptr) return std::nullopt;
+    const std::optional<size_t> morsels = groups_->NextStage();
+    if (!morsels) method_ = std::exchange(groups_, nullptr)->Describe();
+    return morsels;
+  }
+
   void Prepare() {
     Operator* source = options().pruning ? &input() : nullptr;
     Scan* scan = source != nullptr ? source->AsScan() : nullptr;
     layout_.emplace(step_, source);
     const uint64_t max_rows = source != nullptr ? source->MaxRows().rows : RowBound::kGuess;
-    const auto choose = [&](const KeyLayout& keys, const StateLayout& states) {
-      const GroupingSetup setup{keys, states, options()};
+    const GroupingMaker in_memory = [&](const GroupingSetup& setup) {
       std::unique_ptr<Grouping> dense = sorted_ ? nullptr : NewDenseGrouping(setup, max_rows);
       return dense != nullptr ? std::move(dense) : NewHashedGrouping(setup);
+    };
+    const auto choose = [&](const KeyLayout& keys, const StateLayout& states) {
+      const GroupingSetup setup{keys, states, options()};
+      return options().spill == nullptr || StaysSmall(setup)
+                 ? in_memory(setup)
+                 : NewSpillingGrouping(setup, in_memory);
     };
     const bool one_pass = scan != nullptr && layout_->distincts.empty();
     sorted_ = one_pass && step_.keys.size() == 1 &&
@@ -100,11 +120,15 @@ class Aggregate final : public Operator {
   void AddDistinctGroups(size_t index) {
     Grouping& distinct = *distinct_groups_[index];
     PerWorker<DistinctFeeder> feeders(options().threads);
-    ParallelFor(distinct.Finish(), [&](size_t morsel) {
-      CheckNotCancelled(options());
-      DistinctFeeder& feeder = feeders.Get(*layout_, layout_->distincts[index]);
-      distinct.Read(morsel, [&](const GroupRows& groups) { feeder.Feed(groups, *groups_); });
-    });
+    for (std::optional<size_t> morsels = distinct.Finish(); morsels;
+         morsels = distinct.NextStage()) {
+      ParallelFor(*morsels, [&](size_t morsel) {
+        CheckNotCancelled(options());
+        DistinctFeeder& feeder = feeders.Get(*layout_, layout_->distincts[index]);
+        distinct.Read(morsel, [&](const GroupRows& groups) { feeder.Feed(groups, *groups_); });
+      });
+    }
+    distinct_methods_.push_back(std::exchange(distinct_groups_[index], nullptr)->Describe());
   }
 
   void Produce(size_t morsel, const Consumer& consume) override {
@@ -121,9 +145,10 @@ class Aggregate final : public Operator {
   }
 
   std::string Method() const override {
-    std::string method = groups_ != nullptr ? groups_->Describe() : "";
-    for (const std::unique_ptr<Grouping>& distinct : distinct_groups_) {
-      method += (method.empty() ? "DISTINCT by " : "; DISTINCT by ") + distinct->Describe();
+    std::string method = groups_ != nullptr ? groups_->Describe() : method_;
+    for (size_t i = 0; i < distinct_groups_.size(); ++i) {
+      method += method.empty() ? "DISTINCT by " : "; DISTINCT by ";
+      method += distinct_groups_[i] ? distinct_groups_[i]->Describe() : distinct_methods_[i];
     }
     return method;
   }
@@ -136,6 +161,9 @@ class Aggregate final : public Operator {
   Arena statistics_arena_;
   std::unique_ptr<Grouping> groups_;
   std::vector<std::unique_ptr<Grouping>> distinct_groups_;
+  // Of those groupings that have been read and dropped.
+  std::string method_;
+  std::vector<std::string> distinct_methods_;
   PerWorker<RowFeeder> feeders_;
   PerWorker<GroupBlock> blocks_;
 };

@@ -180,7 +180,7 @@ std::unique_ptr<Grouping> NewDenseGrouping(const GroupingSetup& setup, uint64_t 
   const uint64_t per_row = setup.states.words == 0 ? kBitsPerRow : kSlotsPerRow;
   if (slots > INT32_MAX || slots > kBlockRows + UInt128{max_rows} * per_row) return nullptr;
   const size_t affordable =
-      std::min(kMaxArrayBytes, setup.options.memory->limit_bytes() / (4 * setup.options.threads));
+      std::min(kMaxArrayBytes, setup.options.memory->free_bytes() / (4 * setup.options.threads));
   if (slots > 1 && DenseGrouping::ArrayBytes(slots, setup.states.words) > affordable)
     return nullptr;
   return std::make_unique<DenseGrouping>(setup);

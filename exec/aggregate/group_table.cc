@@ -29,6 +29,10 @@ GroupTable::GroupTable(const GroupingSetup& setup)
       record_words_(key_words_ + setup.states.words),
       memory_(*setup.options.memory, kGroupingPurpose) {}
 
+size_t GroupTable::GroupBytes() const {
+  return records_.size() + size() * kSlotsPerGroup * sizeof(uint32_t) + texts_.allocated_bytes();
+}
+
 void GroupTable::MakeRoom(size_t groups) {
   if (groups * record_words_ >= kEmpty) {
     Fail(ErrorKind::kOutOfMemory, "{} has more groups than one process can hold", kGroupingPurpose);
@@ -47,6 +51,10 @@ void GroupTable::MakeRoom(size_t groups) {
       slots[place & (slot_count - 1)] = at;
     }
   }
+  ReserveHeld();
+}
+
+void GroupTable::ReserveHeld() {
   memory_.Resize(records_.capacity() + slots_.capacity() + texts_.allocated_bytes());
 }
 
@@ -119,6 +127,7 @@ void GroupTable::FindOrAdd(KeyRun keys, uint32_t* offsets) {
     Probe<true>(keys, offsets);
   } else {
     Probe<false>(keys, offsets);
+    ReserveHeld();
   }
 }
 
@@ -148,7 +157,7 @@ void GroupTable::Read(const GroupConsumer& consume) const {
 void GroupTable::Clear() {
   std::fill_n(slots_.As<uint32_t>(), slots_.size() / sizeof(uint32_t), kEmpty);
   records_.Resize(0);
-  texts_.Clear();
+  texts_ = Arena();
 }
 
 }  // namespace drumlin

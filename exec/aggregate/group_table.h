@@ -18,6 +18,8 @@ class GroupTable {
 
   size_t size() const { return records_.size() / (record_words_ * sizeof(uint64_t)); }
   size_t used_bytes() const { return records_.size() + slots_.size(); }
+  // What its groups and their strings take, whatever room is left from before a Clear.
+  size_t GroupBytes() const;
 
   // Finds or makes the group of each of up to a block of keys: its states are at states() +
   // offsets[i].
@@ -30,10 +32,11 @@ class GroupTable {
   // Merges any number of records, which must not be used again.
   void Merge(const uint64_t* records, size_t count, Arena& state_arena);
 
+  uint64_t* records() { return records_.As<uint64_t>(); }
   const uint64_t* records() const { return records_.As<uint64_t>(); }
   void Read(const GroupConsumer& consume) const;
 
-  // Drops every group, and keeps the memory.
+  // Drops every group, and keeps the memory but for that of strings.
   void Clear();
 
  private:
@@ -43,6 +46,7 @@ class GroupTable {
   };
 
   void MakeRoom(size_t groups);
+  void ReserveHeld();
   template <bool kOneWord>
   size_t FindInFirstSlots(KeyRun keys, uint32_t* offsets, Miss* misses);
   template <bool kOneWord>

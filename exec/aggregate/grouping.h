@@ -1,6 +1,7 @@
 // Sorts rows into groups by key, and keeps each group's accumulator states.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "exec/aggregate/key_layout.h"
@@ -29,6 +30,11 @@ struct StateLayout {
       part.accumulator->Merge({from.first + part.offset, from.stride, from.rows}, offsets,
                               states + part.offset, arena);
     }
+  }
+
+  bool UsesArena() const {
+    return std::ranges::any_of(parts,
+                               [](const Part& part) { return part.accumulator->uses_arena(); });
   }
 
   std::vector<Part> parts;
@@ -83,6 +89,8 @@ class Grouping {
   virtual size_t Finish() = 0;
   // From any thread, once for each morsel.
   virtual void Read(size_t morsel, const GroupConsumer& consume) = 0;
+  // Once every morsel has been read: the number of further ones, if there are any.
+  virtual std::optional<size_t> NextStage() { return std::nullopt; }
 
   virtual std::string Describe() const = 0;
 };
@@ -94,11 +102,18 @@ struct GroupingSetup {
   const ExecutionOptions& options;
 };
 
-// An array with a slot for each possible key. Null if that would be too large, for the caches or
-// beside `max_rows`. With no key field, there is one group even if there is no row.
+// An array with a slot for each possible key. Null if that would be too large, for the caches, for
+// the free memory or beside `max_rows`. With no key field, there is one group even if there is no
+// row.
 std::unique_ptr<Grouping> NewDenseGrouping(const GroupingSetup& setup, uint64_t max_rows);
 
 std::unique_ptr<Grouping> NewHashedGrouping(const GroupingSetup& setup);
+
+// Groups as `make`'s grouping does while that fits the memory, and then through the options' spill
+// space, which they must have.
+using GroupingMaker = std::function<std::unique_ptr<Grouping>(const GroupingSetup&)>;
+std::unique_ptr<Grouping> NewSpillingGrouping(const GroupingSetup& setup,
+                                              const GroupingMaker& make);
 
 inline constexpr std::string_view kGroupingPurpose = "GROUP BY or DISTINCT";
 

@@ -12,8 +12,8 @@ namespace {
 // A range this small makes an array that fits the L1 cache as it is.
 constexpr UInt128 kSmallRange = 1024;
 
-Mask NullRows(const Block& block, const Vector& values, bool may_be_null) {
-  const Mask nulls = values.validity == nullptr ? Mask{} : block.active() - *values.validity;
+Mask NullRows(const Mask& active, const Vector& values, bool may_be_null) {
+  const Mask nulls = values.validity == nullptr ? Mask{} : active - *values.validity;
   Invariant(may_be_null || !nulls.Any(), "a key has no NULL where its statistics show none");
   return nulls;
 }
@@ -39,8 +39,8 @@ const Mask* ValidityWhereNot(const uint64_t* digits, uint64_t null_digit, size_t
 // An integer within known bounds: its distance from the least, and one more value for NULL.
 class OffsetField final : public KeyField {
  public:
-  OffsetField(int64_t min, int64_t max, bool nullable)
-      : KeyField({Radix(min, max, nullable)}), min_(min), max_(max), nullable_(nullable) {}
+  OffsetField(Type type, int64_t min, int64_t max, bool nullable)
+      : KeyField(type, {Radix(min, max, nullable)}), min_(min), max_(max), nullable_(nullable) {}
 
   static UInt128 Radix(Int128 min, Int128 max, bool nullable) {
     return max - min + (nullable ? 2 : 1);
@@ -48,16 +48,15 @@ class OffsetField final : public KeyField {
 
   bool may_be_null() const override { return nullable_; }
 
-  void Encode(Block& block, Evaluator& evaluator, size_t index, FieldBuffers& room,
-              EncodedKeys& out) const override {
-    const Vector values = evaluator.Evaluate(index);
+  void EncodeValues(const Vector& values, const Mask& active, size_t rows, FieldBuffers& room,
+                    EncodedKeys& out) const override {
     if (values.validity == nullptr && values.lane != Lane::kInt128) {
       out.digits.push_back({values, min_});
       return;
     }
     auto* digits = room[0].values<uint64_t>();
-    CopyLowWords(values, min_, block.rows(), digits);
-    NullRows(block, values, nullable_).ForEach([&](size_t row) { digits[row] = NullDigit(); });
+    CopyLowWords(values, min_, rows, digits);
+    NullRows(active, values, nullable_).ForEach([&](size_t row) { digits[row] = NullDigit(); });
     out.digits.push_back({{.data = digits}});
   }
 
@@ -81,21 +80,19 @@ class OffsetField final : public KeyField {
 // Any value: its one or two words, or a string's hash, and then whether it is NULL.
 class WordsField final : public KeyField {
  public:
-  WordsField(Lane lane, bool nullable)
-      : KeyField(Radices(lane, nullable)), lane_(lane), nullable_(nullable) {}
+  WordsField(Type type, bool nullable)
+      : KeyField(type, Radices(type.lane(), nullable)), lane_(type.lane()), nullable_(nullable) {}
 
   bool has_text() const override { return lane_ == Lane::kString; }
   bool may_be_null() const override { return nullable_; }
 
-  void Encode(Block& block, Evaluator& evaluator, size_t index, FieldBuffers& room,
-              EncodedKeys& out) const override {
-    const Vector values = evaluator.Evaluate(index);
-    const Mask nulls = NullRows(block, values, nullable_);
-    const size_t rows = block.rows();
+  void EncodeValues(const Vector& values, const Mask& active, size_t rows, FieldBuffers& room,
+                    EncodedKeys& out) const override {
+    const Mask nulls = NullRows(active, values, nullable_);
     auto* first = room[0].values<uint64_t>();
     if (lane_ == Lane::kString) {
       auto* texts = room[1].values<std::string_view>();
-      block.active().ForEach([&](size_t row) {
+      active.ForEach([&](size_t row) {
         texts[row] = nulls.Test(row) ? std::string_view() : values.As<std::string_view>()[row];
         first[row] = HashValue(texts[row]);
       });
@@ -168,7 +165,7 @@ KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source) {
     const Int128 max = range.max.is_null() ? RangeOf(key->type).max : range.max.exact();
     if (FitsInt64(min) && FitsInt64(max) && min <= max &&
         OffsetField::Radix(min, max, range.may_be_null) <= kWholeWord) {
-      offsets = std::make_shared<OffsetField>(min, max, range.may_be_null);
+      offsets = std::make_shared<OffsetField>(key->type, min, max, range.may_be_null);
     }
   }
   // Numbering costs a lookup for each row, which must buy a much smaller domain, or stand in for
@@ -180,7 +177,7 @@ KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source) {
       return numbers;
     }
   }
-  return offsets ? offsets : std::make_shared<WordsField>(lane, range.may_be_null);
+  return offsets ? offsets : std::make_shared<WordsField>(key->type, range.may_be_null);
 }
 
 }  // namespace drumlin

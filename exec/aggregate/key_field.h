@@ -39,6 +39,7 @@ class KeyField {
  public:
   virtual ~KeyField() = default;
 
+  Type type() const { return type_; }
   const std::vector<UInt128>& radices() const { return radices_; }
   // Whether equal digits do not yet prove equal values, and the string must be kept and compared.
   virtual bool has_text() const { return false; }
@@ -46,15 +47,21 @@ class KeyField {
 
   // Appends the key of the block's active rows. It is expression `index` of `evaluator`.
   virtual void Encode(Block& block, Evaluator& evaluator, size_t index, FieldBuffers& room,
-                      EncodedKeys& out) const = 0;
+                      EncodedKeys& out) const {
+    EncodeValues(evaluator.Evaluate(index), block.active(), block.rows(), room, out);
+  }
+  // The same from the key's values, in its type's lane, each of which some row of the input has.
+  virtual void EncodeValues(const Vector& values, const Mask& active, size_t rows,
+                            FieldBuffers& room, EncodedKeys& out) const = 0;
 
   // Every row of `keys` is a real group's.
   virtual Vector Decode(const FieldDigits& keys, VectorBuffer& out) const = 0;
 
  protected:
-  explicit KeyField(std::vector<UInt128> radices) : radices_(std::move(radices)) {}
+  KeyField(Type type, std::vector<UInt128> radices) : type_(type), radices_(std::move(radices)) {}
 
  private:
+  Type type_;
   std::vector<UInt128> radices_;
 };
 
@@ -65,7 +72,8 @@ using KeyFieldPtr = std::shared_ptr<const KeyField>;
 KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source);
 
 // Numbers the values of a key of one column ahead of the rows, from that column's ValueLists, so
-// that rows need only a lookup. Null if there would be too many, or `limit` or more.
+// that rows need only a lookup. Null if there would be too many, for the rows or for the
+// memory, or `limit` or more.
 KeyFieldPtr NumberKeyValues(const ExpressionPtr& key, Operator& source, UInt128 limit);
 
 }  // namespace drumlin

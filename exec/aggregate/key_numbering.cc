@@ -15,6 +15,10 @@ namespace {
 constexpr uint64_t kRowsPerEntry = 8;
 constexpr uint64_t kFilteredRowsPerEntry = 24;
 constexpr uint64_t kFreeEntries = 4096;
+// A numbering cannot spill, so it takes no more than this part of the memory that is free.
+constexpr size_t kFreeBytesPerByte = 8;
+// About what a ValueNumbering holds for each value.
+constexpr size_t kIndexBytesPerValue = 48;
 
 // The number of each entry of one list.
 struct Translation {
@@ -23,12 +27,85 @@ struct Translation {
   uint32_t last_entry = 0;
 };
 
+// Safe from any thread.
+template <typename T>
+class SharedNumbering {
+ public:
+  SharedNumbering(Type type, MemoryBudget& budget)
+      : values_(type),
+        max_bytes_(budget.free_bytes() / kFreeBytesPerByte),
+        memory_(budget, "the keys of a GROUP BY or DISTINCT") {}
+
+  // False if the numbering has grown too large.
+  bool Translate(const Column& entries, Translation& out) {
+    out.numbers.Resize(entries.size() * sizeof(uint32_t));
+    out.last_entry = entries.size() - 1;
+    auto* numbers = out.numbers.As<uint32_t>();
+    const std::scoped_lock lock(mutex_);
+    for (size_t i = 0; i < entries.size(); ++i) {
+      numbers[i] = entries.IsNull(i) ? NumberOfNull() : NumberOf(entries.values<T>()[i]);
+      out.is_identity &= numbers[i] == i;
+    }
+    translation_bytes_ += out.numbers.size();
+    const size_t bytes =
+        translation_bytes_ + values_.allocated_bytes() + values_.size() * kIndexBytesPerValue;
+    return bytes <= max_bytes_ && memory_.TryResize(bytes);
+  }
+
+  // The next two are for after the last Translate.
+  const Column& values() const { return values_; }
+  // Of a row whose value has a number. It changes nothing.
+  uint32_t Find(const Vector& values, size_t row) {
+    if (values.IsNull(row)) return null_number_;
+    return NumberAmongAll(numbering_.NumberOf(Normal(values.As<T>()[row]), [](T value) {
+      Invariant(false, "a key is among those that were numbered");
+      return value;
+    }));
+  }
+
+ private:
+  static T Normal(T value) {
+    if constexpr (std::is_same_v<T, double>) value = Canonical(value);
+    return value;
+  }
+
+  uint32_t NumberAmongAll(uint32_t among_values) const {
+    return among_values + (among_values >= null_number_ ? 1 : 0);
+  }
+
+  uint32_t NumberOfNull() {
+    if (null_number_ == UINT32_MAX) {
+      null_number_ = values_.size();
+      values_.AppendNull();
+    }
+    return null_number_;
+  }
+
+  uint32_t NumberOf(T value) {
+    return NumberAmongAll(numbering_.NumberOf(Normal(value), [this](T first_seen) {
+      values_.Append(first_seen);
+      return values_.values<T>()[values_.size() - 1];
+    }));
+  }
+
+  std::mutex mutex_;
+  ValueNumbering<T> numbering_;
+  Column values_;
+  uint32_t null_number_ = UINT32_MAX;
+  size_t translation_bytes_ = 0;
+  size_t max_bytes_;
+  Reservation memory_;
+};
+
+template <typename T>
 class NumberedField final : public KeyField {
  public:
-  NumberedField(size_t column, Column values, std::vector<Translation> translations)
-      : KeyField({std::max<size_t>(values.size(), 1)}),
+  NumberedField(size_t column, std::unique_ptr<SharedNumbering<T>> numbering,
+                std::vector<Translation> translations)
+      : KeyField(numbering->values().type(), {std::max<size_t>(numbering->values().size(), 1)}),
         column_(column),
-        values_(std::move(values)),
+        numbering_(std::move(numbering)),
+        values_(numbering_->values()),
         translations_(std::move(translations)) {}
 
   bool may_be_null() const override { return values_.may_have_nulls(); }
@@ -45,13 +122,19 @@ class NumberedField final : public KeyField {
     out.digits.push_back({{.data = places, .lane = Lane::kInt32}});
   }
 
+  void EncodeValues(const Vector& values, const Mask& active, size_t rows, FieldBuffers& room,
+                    EncodedKeys& out) const override {
+    auto* numbers = room[0].values<uint32_t>();
+    std::fill_n(numbers, rows, 0);
+    active.ForEach([&](size_t row) { numbers[row] = numbering_->Find(values, row); });
+    out.digits.push_back({{.data = numbers, .lane = Lane::kInt32}});
+  }
+
   Vector Decode(const FieldDigits& keys, VectorBuffer& out) const override {
     const uint64_t* numbers = keys.digits[0];
     const Lane lane = values_.type().lane();
-    VisitLane(lane, [&]<typename T>(T) {
-      T* values = out.values<T>();
-      for (size_t row = 0; row < keys.rows; ++row) values[row] = values_.values<T>()[numbers[row]];
-    });
+    T* values = out.values<T>();
+    for (size_t row = 0; row < keys.rows; ++row) values[row] = values_.values<T>()[numbers[row]];
     if (!may_be_null()) return {.data = out.values(lane), .lane = lane};
     out.validity() = kAllRows;
     for (size_t row = 0; row < keys.rows; ++row) {
@@ -62,57 +145,15 @@ class NumberedField final : public KeyField {
 
  private:
   size_t column_;
-  Column values_;                          // By number.
+  std::unique_ptr<SharedNumbering<T>> numbering_;
+  const Column& values_;                   // By number.
   std::vector<Translation> translations_;  // By list.
-};
-
-// Safe from any thread.
-template <typename T>
-class SharedNumbering {
- public:
-  explicit SharedNumbering(Type type) : values_(type) {}
-
-  void Translate(const Column& entries, Translation& out) {
-    out.numbers.Resize(entries.size() * sizeof(uint32_t));
-    out.last_entry = entries.size() - 1;
-    auto* numbers = out.numbers.As<uint32_t>();
-    const std::scoped_lock lock(mutex_);
-    for (size_t i = 0; i < entries.size(); ++i) {
-      numbers[i] = entries.IsNull(i) ? NumberOfNull() : NumberOf(entries.values<T>()[i]);
-      out.is_identity &= numbers[i] == i;
-    }
-  }
-
-  Column TakeValues() { return std::move(values_); }
-
- private:
-  uint32_t NumberOfNull() {
-    if (null_number_ == UINT32_MAX) {
-      null_number_ = values_.size();
-      values_.AppendNull();
-    }
-    return null_number_;
-  }
-
-  uint32_t NumberOf(T value) {
-    if constexpr (std::is_same_v<T, double>) value = Canonical(value);
-    const uint32_t among_values = numbering_.NumberOf(value, [this](T first_seen) {
-      values_.Append(first_seen);
-      return values_.values<T>()[values_.size() - 1];
-    });
-    return among_values + (among_values >= null_number_ ? 1 : 0);
-  }
-
-  std::mutex mutex_;
-  ValueNumbering<T> numbering_;
-  Column values_;
-  uint32_t null_number_ = UINT32_MAX;
 };
 
 template <typename T>
 KeyFieldPtr Number(const ExpressionPtr& key, size_t column, const ValueLists& lists,
                    uint64_t max_entries, const ExecutionOptions& options) {
-  SharedNumbering<T> numbering(key->type);
+  auto numbering = std::make_unique<SharedNumbering<T>>(key->type, *options.memory);
   std::vector<Translation> translations(lists.count);
   std::atomic<uint64_t> entry_count = 0;
   std::atomic<bool> given_up = false;
@@ -123,14 +164,10 @@ KeyFieldPtr Number(const ExpressionPtr& key, size_t column, const ValueLists& li
     std::optional<Column> entries = lists.read(lists.used[i], admit);
     if (entries && key->kind != ExpressionKind::kColumn)
       entries = TryEvaluateOver(key, column, *entries);
-    if (entries) {
-      numbering.Translate(*entries, translations[lists.used[i]]);
-    } else {
-      given_up = true;
-    }
+    if (!entries || !numbering->Translate(*entries, translations[lists.used[i]])) given_up = true;
   });
   if (given_up) return nullptr;
-  return std::make_shared<NumberedField>(column, numbering.TakeValues(), std::move(translations));
+  return std::make_shared<NumberedField<T>>(column, std::move(numbering), std::move(translations));
 }
 
 }  // namespace

@@ -29,10 +29,13 @@ void AddStoredRows(const RowFormat& format, KeyRun rows, size_t key_words, Group
 PartitionedGroups::Outbox::Outbox(const GroupingSetup& setup, std::optional<RowFormat> row_format)
     : format(std::move(row_format)),
       record_words(setup.keys.words() + (format ? format->words() : setup.states.words)),
-      memory(*setup.options.memory, kGroupingPurpose) {}
+      memory(*setup.options.memory, kGroupingPurpose),
+      text_memory(*setup.options.memory, kGroupingPurpose) {}
 
 PartitionedGroups::PartitionedGroups(const GroupingSetup& setup)
-    : setup_(setup), workers_(setup.options.threads) {}
+    : setup_(setup), workers_(setup.options.threads) {
+  for (size_t i = 0; i < kPartitions; ++i) partitions_.emplace_back(*setup.options.memory);
+}
 
 void PartitionedGroups::AddGroups(const uint64_t* records, size_t count) {
   std::optional<Outbox>& outbox = workers_.Get().groups;
@@ -66,8 +69,15 @@ void PartitionedGroups::Scatter(KeyRun records, Outbox& outbox) {
     case 3:
       return ScatterAs<3>(records, outbox);
     default:
-      return ScatterAs<0>(records, outbox);
+      ScatterAs<0>(records, outbox);
+      if (setup_.keys.text_count() > 0) ReserveTexts(outbox);
   }
+}
+
+void PartitionedGroups::ReserveTexts(Outbox& outbox) {
+  size_t bytes = 0;
+  for (const Arena& texts : outbox.texts) bytes += texts.allocated_bytes();
+  outbox.text_memory.Resize(bytes);
 }
 
 // kWords is the size of a record whose key is one word, or zero for any record.
@@ -105,6 +115,7 @@ size_t PartitionedGroups::Deliver(Outbox& outbox, size_t partition) {
   } else {
     target.table->Merge(records, count, target.state_arena);
   }
+  target.state_memory.Resize(target.state_arena.allocated_bytes());
   outbox.texts[partition].Clear();
   return target.table->used_bytes();
 }
@@ -132,6 +143,7 @@ void PartitionedGroups::Read(size_t partition, const GroupConsumer& consume) {
       if (!*outbox) continue;
       Deliver(**outbox, partition);
       (*outbox)->records[partition] = Buffer();
+      (*outbox)->texts[partition] = Arena();
     }
   }
   std::optional<GroupTable>& table = partitions_[partition].table;

@@ -2,6 +2,7 @@
 // partition, and merge a whole load at a time, so memory follows the groups and not the rows.
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <optional>
 
@@ -28,9 +29,12 @@ class PartitionedGroups {
 
  private:
   struct Partition {
+    explicit Partition(MemoryBudget& budget) : state_memory(budget, kGroupingPurpose) {}
+
     std::mutex mutex;
     std::optional<GroupTable> table;
     Arena state_arena;
+    Reservation state_memory;
   };
 
   // One thread's records that wait to be merged: groups, or rows in `format`.
@@ -47,6 +51,7 @@ class PartitionedGroups {
     std::array<Buffer, kPartitions> records;
     std::array<Arena, kPartitions> texts;
     Reservation memory;
+    Reservation text_memory;
   };
 
   struct Worker {
@@ -60,10 +65,11 @@ class PartitionedGroups {
   void ScatterAs(KeyRun records, Outbox& outbox);
   // Gives the size of the partition's table.
   size_t Deliver(Outbox& outbox, size_t partition);
+  static void ReserveTexts(Outbox& outbox);
   void MakeRoom(Outbox& outbox, size_t partition);
 
   GroupingSetup setup_;
-  std::vector<Partition> partitions_{kPartitions};
+  std::deque<Partition> partitions_;
   PerWorker<Worker> workers_;
 };
 

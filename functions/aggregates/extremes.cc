@@ -4,6 +4,7 @@
 #include "core/ordering.h"
 #include "functions/aggregates/accumulator.h"
 #include "kernels/simd/reduction.h"
+#include "kernels/simd/selection.h"
 
 namespace drumlin {
 namespace {
@@ -23,9 +24,23 @@ Rank LoadRank(const uint64_t* state) {
   return rank;
 }
 
-template <typename Rank>
-class NumberExtreme final : public Accumulator {
+// Its partial is one of its values, so to merge that is to add it.
+class Extreme : public Accumulator {
  public:
+  void MergePartials(std::span<const Column> partials, const uint32_t* offsets, uint64_t* states,
+                     Arena& arena) const final {
+    const Vector values = partials[0].View();
+    Mask taken = Mask::FirstRows(partials[0].size());
+    if (values.validity != nullptr) taken &= *values.validity;
+    AddEach({values, partials[0].size(), taken, CountRows(taken), arena}, offsets, states);
+  }
+};
+
+template <Lane kLane>
+class NumberExtreme final : public Extreme {
+ public:
+  using Rank = std::conditional_t<kLane == Lane::kInt128, UInt128, uint64_t>;
+
   explicit NumberExtreme(bool greatest) : greatest_(greatest) {}
 
   size_t words() const override { return std::is_same_v<Rank, UInt128> ? 2 : 1; }
@@ -54,6 +69,22 @@ class NumberExtreme final : public Accumulator {
              Arena& /*arena*/) const override {
     ForEachPair(from, offsets, states,
                 [](uint64_t* to, const uint64_t* other) { Raise(to, LoadRank<Rank>(other)); });
+  }
+
+  std::vector<Type> partial_types() const override {
+    if (kLane == Lane::kInt128) return {Type::Decimal(kMaxDecimalDigits, 0)};
+    return {kLane == Lane::kDouble ? Type::Double() : Type::BigInt()};
+  }
+  void AppendPartials(StateRun states, std::span<Column> partials) const override {
+    Column& out = partials[0];
+    const size_t start = out.size();
+    out.Resize(start + states.rows);
+    for (size_t i = 0; i < states.rows; ++i) {
+      const uint64_t* state = states.first + i * states.stride;
+      ReadExtreme(state, kLane, greatest_, out.values<void>(), start + i);
+      // Only a BIGINT can have rank zero.
+      if (kLane != Lane::kInt64 && LoadRank<Rank>(state) == 0) out.SetNull(start + i);
+    }
   }
 
   bool CanUse(const ColumnStatistics& /*statistics*/) const override { return true; }
@@ -96,7 +127,7 @@ struct StringState {
   uint32_t capacity;
 };
 
-class StringExtreme final : public Accumulator {
+class StringExtreme final : public Extreme {
  public:
   explicit StringExtreme(bool greatest) : greatest_(greatest) {}
 
@@ -117,6 +148,21 @@ class StringExtreme final : public Accumulator {
       }
     });
   }
+
+  std::vector<Type> partial_types() const override { return {Type::Binary()}; }
+  void AppendPartials(StateRun states, std::span<Column> partials) const override {
+    for (size_t i = 0; i < states.rows; ++i) {
+      const StringState state = StringState::Load(states.first + i * states.stride);
+      if (state.bytes == nullptr) {
+        partials[0].AppendNull();
+      } else {
+        partials[0].Append(state.text());
+      }
+    }
+  }
+
+  bool uses_arena() const override { return true; }
+  size_t ArenaBytes(const uint64_t* state) const override { return StringState::Load(state).size; }
 
   bool CanUse(const ColumnStatistics& statistics) const override {
     return !(greatest_ ? statistics.max_is_cut : statistics.min_is_cut);
@@ -148,10 +194,10 @@ class StringExtreme final : public Accumulator {
   bool greatest_;
 };
 
-template <typename Extreme>
+template <typename Kind>
 const Accumulator& Instance(bool greatest) {
-  static const Extreme kLeast(false);
-  static const Extreme kGreatest(true);
+  static const Kind kLeast(false);
+  static const Kind kGreatest(true);
   return greatest ? kGreatest : kLeast;
 }
 
@@ -159,8 +205,9 @@ const Accumulator& Instance(bool greatest) {
 
 const Accumulator& ExtremeAccumulator(Lane lane, bool greatest) {
   if (lane == Lane::kString) return Instance<StringExtreme>(greatest);
-  if (lane == Lane::kInt128) return Instance<NumberExtreme<UInt128>>(greatest);
-  return Instance<NumberExtreme<uint64_t>>(greatest);
+  if (lane == Lane::kInt128) return Instance<NumberExtreme<Lane::kInt128>>(greatest);
+  if (lane == Lane::kDouble) return Instance<NumberExtreme<Lane::kDouble>>(greatest);
+  return Instance<NumberExtreme<Lane::kInt64>>(greatest);
 }
 
 void ReadExtreme(const uint64_t* state, Lane lane, bool greatest, void* out, size_t row) {

@@ -1,10 +1,10 @@
 // MEDIAN and the percentiles. A state is a chain of pages that hold every value of its group.
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "core/ordering.h"
 #include "functions/aggregates/accumulator.h"
+#include "functions/aggregates/rank_selection.h"
 
 namespace drumlin {
 namespace {
@@ -27,8 +27,21 @@ struct Chain {
     return chain;
   }
 
+  void Store(uint64_t* words) const { std::memcpy(words, this, sizeof(*this)); }
+
+  // Of one that does not refer to runs.
+  template <typename Stored, typename Visitor>
+  void ForEachRun(Visitor visit) const {
+    for (const Page* page = newest; page != nullptr; page = page->older) {
+      visit(std::string_view(reinterpret_cast<const char*>(page + 1), page->size * sizeof(Stored)));
+    }
+  }
+
   Page* newest;
-  Page* oldest;
+  union {
+    Page* oldest;
+    const ValueRuns* runs;  // With no page: the values, if they lie somewhere else.
+  };
 };
 
 // Stored is int64_t, which holds a double as its OrderedBits, or Int128.
@@ -62,13 +75,59 @@ class ValueChain final : public Accumulator {
         joined.oldest->older = own.newest;
         joined.oldest = own.oldest;
       }
-      std::memcpy(to, &joined, sizeof(joined));
+      joined.Store(to);
     });
+  }
+
+  std::vector<Type> partial_types() const override { return {Type::Binary()}; }
+  void AppendPartials(StateRun states, std::span<Column> partials) const override {
+    Column& out = partials[0];
+    const size_t start = out.size();
+    out.Resize(start + states.rows);
+    for (size_t i = 0; i < states.rows; ++i) {
+      const uint64_t* state = states.first + i * states.stride;
+      const size_t bytes = ArenaBytes(state);
+      char* next = out.arena().Allocate(bytes);
+      out.values<std::string_view>()[start + i] = {next, bytes};
+      Chain::Load(state).ForEachRun<Stored>(
+          [&](std::string_view run) { next += run.copy(next, run.size()); });
+    }
+  }
+  void MergePartials(std::span<const Column> partials, const uint32_t* offsets, uint64_t* states,
+                     Arena& arena) const override {
+    for (size_t i = 0; i < partials[0].size(); ++i) {
+      ForEachValue<Stored>(partials[0].values<std::string_view>()[i],
+                           [&](Stored value) { Append(states + offsets[i], value, arena); });
+    }
+  }
+
+  bool uses_arena() const override { return true; }
+  size_t ArenaBytes(const uint64_t* state) const override {
+    size_t bytes = 0;
+    Chain::Load(state).ForEachRun<Stored>([&](std::string_view run) { bytes += run.size(); });
+    return bytes;
+  }
+
+  bool keeps_values() const override { return true; }
+  bool SplitOff(uint64_t* state, size_t bytes, uint64_t* part) const override {
+    const Chain chain = Chain::Load(state);
+    size_t taken = 0;
+    for (Page* page = chain.newest; page != chain.oldest; page = page->older) {
+      taken += page->size * sizeof(Stored);
+      if (taken < bytes) continue;
+      Chain{std::exchange(page->older, nullptr), {chain.oldest}}.Store(state);
+      Chain{chain.newest, {page}}.Store(part);
+      return true;
+    }
+    return false;
+  }
+  void ReferTo(const ValueRuns& runs, uint64_t* state) const override {
+    Chain{nullptr, {.runs = &runs}}.Store(state);
   }
 
  private:
   static void Append(uint64_t* words, Stored value, Arena& arena) {
-    Chain chain = Chain::Load(words);
+    const Chain chain = Chain::Load(words);
     Page* page = chain.newest;
     if (page == nullptr || page->size == page->capacity) {
       const uint32_t capacity =
@@ -77,8 +136,7 @@ class ValueChain final : public Accumulator {
       size_t room = bytes + alignof(Page);
       void* memory = arena.Allocate(room);
       page = new (std::align(alignof(Page), bytes, memory, room)) Page{page, 0, capacity};
-      chain = {page, chain.oldest == nullptr ? page : chain.oldest};
-      std::memcpy(words, &chain, sizeof(chain));
+      Chain{page, {chain.oldest == nullptr ? page : chain.oldest}}.Store(words);
     }
     reinterpret_cast<Stored*>(page + 1)[page->size++] = value;
   }
@@ -86,14 +144,18 @@ class ValueChain final : public Accumulator {
 
 template <typename Stored>
 std::pair<Int128, Int128> FindRanks(const uint64_t* state, size_t rank) {
-  std::vector<Stored> values;
-  for (const Page* page = Chain::Load(state).newest; page != nullptr; page = page->older) {
-    const auto* first = reinterpret_cast<const Stored*>(page + 1);
-    values.insert(values.end(), first, first + page->size);
+  const Chain chain = Chain::Load(state);
+  if (chain.newest == nullptr) return SelectInPasses<Stored>(*chain.runs, rank);
+  size_t count = 0;
+  chain.ForEachRun<Stored>([&](std::string_view run) { count += run.size() / sizeof(Stored); });
+  if (count > kMaxGatheredValues) {
+    return SelectInPasses<Stored>([&](const auto& visit) { chain.ForEachRun<Stored>(visit); },
+                                  rank);
   }
-  const auto found = values.begin() + rank;
-  std::nth_element(values.begin(), found, values.end());
-  return {*found, found + 1 == values.end() ? *found : *std::min_element(found + 1, values.end())};
+  std::vector<Stored> values(count);
+  auto* next = reinterpret_cast<char*>(values.data());
+  chain.ForEachRun<Stored>([&](std::string_view run) { next += run.copy(next, run.size()); });
+  return SelectAmong<Stored>(values, rank, std::nullopt);
 }
 
 }  // namespace

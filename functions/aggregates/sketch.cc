@@ -12,6 +12,7 @@ namespace {
 
 // The list is searched linearly for each row.
 constexpr size_t kMaxListed = 64;
+static_assert(kMaxListed * sizeof(uint64_t) < sizeof(DistinctSketch), "size tells partials apart");
 
 struct State {
   static State Load(const uint64_t* words) {
@@ -22,6 +23,10 @@ struct State {
   bool is_sketch() const { return listed > kMaxListed; }
   DistinctSketch& sketch() const { return *static_cast<DistinctSketch*>(memory); }
   std::span<uint64_t> hashes() const { return {static_cast<uint64_t*>(memory), listed}; }
+  std::string_view bytes() const {
+    return {static_cast<const char*>(memory),
+            is_sketch() ? sizeof(DistinctSketch) : listed * sizeof(uint64_t)};
+  }
 
   void* memory;  // A list has room for the next power of two.
   size_t listed;
@@ -34,22 +39,29 @@ uint64_t* NewList(size_t count, Arena& arena) {
       std::align(alignof(uint64_t), count * sizeof(uint64_t), memory, room));
 }
 
+// Of a state that is still a list.
+void MakeSketch(uint64_t* words, Arena& arena) {
+  const State list = State::Load(words);
+  const State state{new (arena.Allocate(sizeof(DistinctSketch))) DistinctSketch(), kMaxListed + 1};
+  for (const uint64_t hash : list.hashes()) state.sketch().Add(hash);
+  std::memcpy(words, &state, sizeof(state));
+}
+
 void AddToList(uint64_t* words, uint64_t hash, Arena& arena) {
   State state = State::Load(words);
   const std::span<const uint64_t> old = state.hashes();
   if (std::ranges::find(old, hash) != old.end()) return;
-  ++state.listed;
-  if (state.is_sketch()) {
-    state.memory = new (arena.Allocate(sizeof(DistinctSketch))) DistinctSketch();
-    for (const uint64_t earlier : old) state.sketch().Add(earlier);
-    state.sketch().Add(hash);
-  } else {
-    if (old.empty() || std::has_single_bit(old.size())) {
-      state.memory = NewList(std::bit_ceil(state.listed), arena);
-      std::ranges::copy(old, state.hashes().begin());
-    }
-    state.hashes().back() = hash;
+  if (old.size() == kMaxListed) {
+    MakeSketch(words, arena);
+    State::Load(words).sketch().Add(hash);
+    return;
   }
+  ++state.listed;
+  if (old.empty() || std::has_single_bit(old.size())) {
+    state.memory = NewList(std::bit_ceil(state.listed), arena);
+    std::ranges::copy(old, state.hashes().begin());
+  }
+  state.hashes().back() = hash;
   std::memcpy(words, &state, sizeof(state));
 }
 
@@ -59,6 +71,21 @@ void Add(uint64_t* words, uint64_t hash, Arena& arena) {
     state.sketch().Add(hash);
   } else {
     AddToList(words, hash, arena);
+  }
+}
+
+void MergePartial(uint64_t* words, std::string_view bytes, Arena& arena) {
+  if (bytes.size() == sizeof(DistinctSketch)) {
+    DistinctSketch other;
+    std::memcpy(static_cast<void*>(&other), bytes.data(), sizeof(other));
+    if (!State::Load(words).is_sketch()) MakeSketch(words, arena);
+    State::Load(words).sketch().Merge(other);
+    return;
+  }
+  for (size_t at = 0; at < bytes.size(); at += sizeof(uint64_t)) {
+    uint64_t hash = 0;
+    std::memcpy(&hash, bytes.data() + at, sizeof(hash));
+    Add(words, hash, arena);
   }
 }
 
@@ -90,6 +117,24 @@ class Sketch final : public Accumulator {
         for (const uint64_t hash : smaller.hashes()) Add(to, hash, arena);
       }
     });
+  }
+
+  std::vector<Type> partial_types() const override { return {Type::Binary()}; }
+  void AppendPartials(StateRun states, std::span<Column> partials) const override {
+    for (size_t i = 0; i < states.rows; ++i) {
+      partials[0].Append(State::Load(states.first + i * states.stride).bytes());
+    }
+  }
+  void MergePartials(std::span<const Column> partials, const uint32_t* offsets, uint64_t* states,
+                     Arena& arena) const override {
+    for (size_t i = 0; i < partials[0].size(); ++i) {
+      MergePartial(states + offsets[i], partials[0].values<std::string_view>()[i], arena);
+    }
+  }
+
+  bool uses_arena() const override { return true; }
+  size_t ArenaBytes(const uint64_t* state) const override {
+    return State::Load(state).bytes().size();
   }
 };
 

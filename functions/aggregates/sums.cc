@@ -34,6 +34,7 @@ class StatisticalSum : public Accumulator {
 class Count final : public Accumulator {
  public:
   size_t words() const override { return 1; }
+  std::vector<Type> partial_types() const override { return {Type::BigInt()}; }
 
   void AddAll(const AccumulatorInput& input, uint64_t* state) const override {
     *state += input.count;
@@ -59,6 +60,7 @@ class Count final : public Accumulator {
 class ExactSum final : public StatisticalSum<ExactSum> {
  public:
   size_t words() const override { return kDigits; }
+  std::vector<Type> partial_types() const override { return std::vector(kDigits, Type::BigInt()); }
 
   void AddAll(const AccumulatorInput& input, uint64_t* state) const override {
     if (input.values.lane == Lane::kInt128) {
@@ -119,6 +121,9 @@ template <typename Word>
 class WordSum final : public StatisticalSum<WordSum<Word>> {
  public:
   size_t words() const override { return 1; }
+  std::vector<Type> partial_types() const override {
+    return {kIsDouble ? Type::Double() : Type::BigInt()};
+  }
 
   void AddAll(const AccumulatorInput& input, uint64_t* state) const override {
     if constexpr (kIsDouble) {
@@ -188,6 +193,7 @@ struct Moments {
 class MomentSums final : public Accumulator {
  public:
   size_t words() const override { return sizeof(Moments) / sizeof(uint64_t); }
+  std::vector<Type> partial_types() const override { return std::vector(words(), Type::Double()); }
 
   void AddAll(const AccumulatorInput& input, uint64_t* state) const override {
     const auto* values = input.values.As<double>();
