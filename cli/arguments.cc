@@ -116,6 +116,9 @@ CLI::App& CommandLine::AddShared(CLI::App& group, const std::string& name,
            "How many threads work [one for each core]");
   AddSize(app, "--memory-limit", arguments_.options.memory_limit_bytes,
           "Such as 500MB or 4GiB [3/4 of the memory]");
+  AddText(app, "--warehouse", arguments_.options.warehouse,
+          "The warehouse that does the work [COMPUTE_WH]")
+      ->type_name("NAME");
   return app;
 }
 

@@ -103,9 +103,10 @@ std::string ProfileText(const StatementProfile& profile, int descriptor) {
   }
   for (const TableProfile& scan : profile.scans) text += "\n" + ScanText(scan, descriptor);
   text += SpillText(profile, descriptor);
-  return fmt::format("{}{}{} {} on {} ({})\n", text, text.empty() ? "" : "\n",
-                     Painter(descriptor).Bold("Time"), FormatMilliseconds(profile.elapsed_ms),
-                     profile.device, profile.simd_target);
+  return fmt::format(
+      "{}{}{} {} on {} ({}){}\n", text, text.empty() ? "" : "\n", Painter(descriptor).Bold("Time"),
+      FormatMilliseconds(profile.elapsed_ms), profile.device, profile.simd_target,
+      profile.warehouse.empty() ? "" : ", warehouse " + EscapeControls(profile.warehouse));
 }
 
 std::string ProfileJson(const StatementProfile& profile) {
@@ -117,6 +118,7 @@ std::string ProfileJson(const StatementProfile& profile) {
        {"bytes_spilled_to_remote_storage", profile.bytes_spilled_to_remote_storage},
        {"result_reused", JsonBoolean(profile.result_reused)},
        {"elapsed_ms", JsonNumber(profile.elapsed_ms)},
+       {"warehouse", JsonString(profile.warehouse)},
        {"device", JsonString(profile.device)},
        {"simd_target", JsonString(profile.simd_target)},
        {"scans", JsonArray(profile.scans, ScanJson)}});

@@ -69,7 +69,11 @@ Cursor::Cursor(std::shared_ptr<Session> session, std::string_view sql)
   history_.End(elapsed_);
 }
 
-Cursor::~Cursor() { history_.End(elapsed_); }
+Cursor::~Cursor() {
+  // First, so that a warehouse that has waited for this statement can free all its memory.
+  run_.EndQuery();
+  history_.End(elapsed_);
+}
 
 Outcome Cursor::Start(std::string_view sql) {
   const syntax::Statement statement = syntax::ParseStatement(sql);
@@ -83,7 +87,7 @@ Outcome Cursor::Start(std::string_view sql) {
 std::optional<Batch> Cursor::ComputeBatch() {
   const Timer::time_point begin = Timer::now();
   std::optional<Batch> batch;
-  run_.engine().Run([&] {
+  run_.compute().Run([&] {
     batch = run_.NextBatch();
     if (!batch) run_.EndQuery();
   });

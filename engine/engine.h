@@ -1,15 +1,14 @@
-// What the connections of one open database share: storage, threads and memory.
+// What the connections of one open database share: storage and warehouses.
 // Safe from any thread.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 
-#include "core/memory_budget.h"
 #include "core/spill.h"
 #include "drumlin/database.h"
 #include "engine/system/query_history.h"
+#include "engine/warehouses/warehouses.h"
 #include "storage/storage.h"
 
 namespace drumlin {
@@ -25,16 +24,12 @@ class Engine {
   // With no 0 left in them.
   const DatabaseOptions& options() const { return options_; }
   Storage& storage() { return storage_; }
-  MemoryBudget& memory() { return *memory_; }
+  Warehouses& warehouses() { return warehouses_; }
   std::unique_ptr<SpillSpace> NewSpillSpace() const;
   QueryHistory& history() { return history_; }
   ResultCache& results() { return *results_; }
   BackgroundReclusterer& background() { return *background_; }
   const Clock& clock() const { return *clock_; }
-
-  // Calls `work` within the database's oneTBB arena, and passes on what it throws. A failed
-  // allocation becomes kOutOfMemory.
-  void Run(const std::function<void()>& work);
 
   // Throws kIo if there is no database at the path: most likely the path is mistyped. A folder
   // that exists is a database with no table.
@@ -42,15 +37,13 @@ class Engine {
   [[noreturn]] void FailNoDatabase() const;
 
  private:
-  class Threads;
-
-  std::unique_ptr<Threads> threads_;
+  ProcessCapacity capacity_;
   DatabaseOptions options_;
-  std::unique_ptr<MemoryBudget> memory_;
   std::unique_ptr<const Clock> clock_;
   Storage storage_;
   QueryHistory history_{storage_.folder()};
   std::unique_ptr<ResultCache> results_;
+  Warehouses warehouses_{capacity_, storage_, *clock_};
   std::unique_ptr<BackgroundReclusterer> background_;  // Last, as its thread uses all the rest.
 };
 

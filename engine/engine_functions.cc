@@ -28,6 +28,11 @@ Value CurrentSchema(const EngineCall& call) {
   return NameInUse(call.run, {call.run.session().database, call.run.session().schema});
 }
 
+Value CurrentWarehouse(const EngineCall& call) {
+  const std::string& name = call.run.warehouse_name();
+  return name.empty() ? Value::Null(Type::Varchar()) : Value::Varchar(name);
+}
+
 // Counts from the session's first statement, or if negative back from the running one.
 Value LastQueryId(const EngineCall& call) {
   const Session& session = call.run.session();
@@ -56,6 +61,7 @@ struct EngineFunction {
 constexpr std::array kFunctions = {
     EngineFunction{"CURRENT_DATABASE", "", 0, 0, CurrentDatabase},
     EngineFunction{"CURRENT_SCHEMA", "", 0, 0, CurrentSchema},
+    EngineFunction{"CURRENT_WAREHOUSE", "", 0, 0, CurrentWarehouse},
     EngineFunction{"LAST_QUERY_ID", "[integer]", 0, 1, LastQueryId},
     EngineFunction{"SYSTEM$CLUSTERING_DEPTH", "table [, key [, condition]]", 1, 3,
                    ClusteringDepthOf},

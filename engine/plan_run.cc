@@ -1,9 +1,15 @@
+#include <algorithm>
 #include <utility>
 
 #include "engine/statement_run.h"
 
 namespace drumlin {
 namespace {
+
+bool ReadsTable(const Plan& plan) {
+  return std::holds_alternative<ScanPlan>(plan.step) ||
+         std::ranges::any_of(plan.inputs, [](const PlanPtr& input) { return ReadsTable(*input); });
+}
 
 void AddScans(QueryProfile part, QueryProfile& whole) {
   for (ScanProfile& scan : part.scans) {
@@ -15,7 +21,7 @@ void AddScans(QueryProfile part, QueryProfile& whole) {
 }  // namespace
 
 PlanRun::PlanRun(StatementRun& run, PlanPtr plan)
-    : run_(run), plan_(std::move(plan)), query_(plan_, run.execution()) {}
+    : run_(run), plan_(std::move(plan)), query_(plan_, run.ExecutionFor(plan_.get())) {}
 
 PlanRun::~PlanRun() { AddScans(query_.Profile(), run_.ended_profile_); }
 
@@ -30,9 +36,12 @@ TableSource::Task PlanRun::Next() {
   return [batch = std::make_shared<Batch>(std::move(*next))] { return std::move(*batch); };
 }
 
-ExecutionOptions StatementRun::execution() const {
-  return {.threads = threads(),
-          .memory = &memory(),
+ExecutionOptions StatementRun::execution() const { return ExecutionFor(nullptr); }
+
+ExecutionOptions StatementRun::ExecutionFor(const Plan* plan) const {
+  if (plan == nullptr || ReadsTable(*plan)) StartWarehouse();
+  return {.threads = compute().capacity().threads,
+          .memory = &compute().memory(),
           .spill = &spill(),
           .cancelled = &session().cancelled,
           .pruning = session().settings.use_pruning};

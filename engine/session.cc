@@ -4,6 +4,12 @@
 
 namespace drumlin {
 
+Session::Session(std::shared_ptr<Engine> its_engine)
+    : engine(std::move(its_engine)), transaction(engine->storage()) {
+  const std::string& chosen = engine->options().warehouse;
+  if (!chosen.empty()) warehouse = engine->warehouses().Require(chosen);
+}
+
 void Session::Use(const NamespaceName& name) {
   database = name.database;
   schema = name.schema.value_or(QualifiedName().schema);
@@ -12,7 +18,7 @@ void Session::Use(const NamespaceName& name) {
 void Session::Close() noexcept {
   transaction.Rollback();
   settings.auto_recluster = false;
-  engine->background().Update(this, /*wants_it=*/false);
+  engine->background().Update(this, nullptr);
   try {
     engine->storage().DropTemporaryTables(transaction.owner());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)

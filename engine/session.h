@@ -16,8 +16,8 @@
 namespace drumlin {
 
 struct Session {
-  explicit Session(std::shared_ptr<Engine> its_engine)
-      : engine(std::move(its_engine)), transaction(engine->storage()) {}
+  // Throws kBinding if the options name a warehouse that does not exist.
+  explicit Session(std::shared_ptr<Engine> its_engine);
 
   // A database comes with its schema PUBLIC.
   void Use(const NamespaceName& name);
@@ -30,6 +30,8 @@ struct Session {
   // What USE has chosen. Either may have been dropped since.
   std::string database = QualifiedName().database;
   std::string schema = QualifiedName().schema;
+  // Null stands for the default one, until the first statement begins.
+  std::shared_ptr<Warehouse> warehouse;
   Transaction transaction;
   // Of the latest statements, oldest first and with the running one, for LAST_QUERY_ID.
   std::deque<std::string> statement_ids;

@@ -1,34 +1,18 @@
 #include "engine/session_settings.h"
 
 #include <array>
-#include <vector>
+#include <functional>
 
 #include "core/error.h"
 #include "core/names.h"
 #include "core/text.h"
+#include "engine/given_setting.h"
 #include "kernels/chunk_encoder.h"
 
 namespace drumlin {
 namespace {
 
-// The value of one SET, with what an error needs to point at it.
-struct Given {
-  [[noreturn]] void Refuse(std::string_view expected) const {
-    FailAt(position, ErrorKind::kBinding, "{} takes {}, not '{}'", name, expected, text);
-  }
-
-  std::string_view name;
-  std::string text;
-  size_t position;
-};
-
-bool ToBoolean(const Given& given) {
-  if (SameName(given.text, "TRUE")) return true;
-  if (SameName(given.text, "FALSE")) return false;
-  given.Refuse("TRUE or FALSE");
-}
-
-std::optional<Encoding> ToEncoding(const Given& given) {
+std::optional<Encoding> ToEncoding(const GivenSetting& given) {
   std::string expected = "one of AUTO";
   for (size_t i = 0; i < kEncodingNames.size(); ++i) {
     if (SameName(given.text, kEncodingNames[i])) return static_cast<Encoding>(i);
@@ -38,7 +22,7 @@ std::optional<Encoding> ToEncoding(const Given& given) {
   return std::nullopt;
 }
 
-std::optional<uint64_t> ToPartitionRows(const Given& given) {
+std::optional<uint64_t> ToPartitionRows(const GivenSetting& given) {
   if (SameName(given.text, "AUTO")) return std::nullopt;
   const Int128 rows = ParseExact(given.text, Type::BigInt(), ExtraDigits::kRefuse).value_or(0);
   if (rows < 1 || rows > Int128{kMaxChunkRows}) {
@@ -47,7 +31,7 @@ std::optional<uint64_t> ToPartitionRows(const Given& given) {
   return static_cast<uint64_t>(rows);
 }
 
-std::chrono::milliseconds ToTimeout(const Given& given) {
+std::chrono::milliseconds ToTimeout(const GivenSetting& given) {
   constexpr double kMaxSeconds = 7 * 86'400;
   const double seconds = ParseFloating(given.text, Type::Double()).value_or(-1);
   const bool is_in_range = seconds >= 0 && seconds <= kMaxSeconds;
@@ -55,52 +39,40 @@ std::chrono::milliseconds ToTimeout(const Given& given) {
   return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
-std::string ToText(const Given& given) { return given.text; }
+std::string ToText(const GivenSetting& given) { return given.text; }
 
 // Null stands for UNSET.
 template <auto Member, auto Convert>
-void Assign(SessionSettings& settings, const Given* given) {
-  settings.*Member = given != nullptr ? Convert(*given) : SessionSettings().*Member;
+void Assign(SessionSettings& settings, const GivenSetting* given) {
+  settings.*Member = given != nullptr ? std::invoke(Convert, *given) : SessionSettings().*Member;
 }
 
 struct Setting {
   std::string_view name;
-  void (*assign)(SessionSettings&, const Given*);
+  void (*assign)(SessionSettings&, const GivenSetting*);
 };
 
 constexpr std::array kSettings = {
-    Setting{"AUTO_RECLUSTER", Assign<&SessionSettings::auto_recluster, ToBoolean>},
+    Setting{"AUTO_RECLUSTER", Assign<&SessionSettings::auto_recluster, &GivenSetting::ToBoolean>},
     Setting{"DEFAULT_PARTITION_ROWS",
             Assign<&SessionSettings::default_partition_rows, ToPartitionRows>},
     Setting{"FORCE_ENCODING", Assign<&SessionSettings::force_encoding, ToEncoding>},
     Setting{"LOCK_TIMEOUT", Assign<&SessionSettings::lock_timeout, ToTimeout>},
     Setting{"QUERY_TAG", Assign<&SessionSettings::query_tag, ToText>},
-    Setting{"USE_CACHED_RESULT", Assign<&SessionSettings::use_cached_result, ToBoolean>},
-    Setting{"USE_PRUNING", Assign<&SessionSettings::use_pruning, ToBoolean>},
+    Setting{"USE_CACHED_RESULT",
+            Assign<&SessionSettings::use_cached_result, &GivenSetting::ToBoolean>},
+    Setting{"USE_PRUNING", Assign<&SessionSettings::use_pruning, &GivenSetting::ToBoolean>},
 };
-
-const Setting& FindSetting(const syntax::Name& name) {
-  std::vector<std::string> names;
-  std::string all;
-  for (const Setting& setting : kSettings) {
-    if (SameName(setting.name, name.text)) return setting;
-    names.emplace_back(setting.name);
-    all.append(all.empty() ? "; there are " : ", ").append(setting.name);
-  }
-  const std::string suggestion = SuggestName(name.text, names);
-  FailAt(name.position, ErrorKind::kBinding, "there is no session setting \"{}\"{}", name.text,
-         suggestion.empty() ? all : suggestion);
-}
 
 }  // namespace
 
-void SessionSettings::Apply(const syntax::SessionSetting& setting) {
-  const Setting& known = FindSetting(setting.name);
+void SessionSettings::Apply(const syntax::Setting& setting) {
+  const Setting& known = FindSetting(kSettings, setting.name, "session setting");
   if (!setting.value) {
     known.assign(*this, nullptr);
     return;
   }
-  const Given given{known.name, ToString(*setting.value), setting.value_position};
+  const GivenSetting given{known.name, ToString(*setting.value), setting.value_position};
   known.assign(*this, &given);
 }
 

@@ -13,7 +13,7 @@ namespace drumlin {
 
 struct SessionSettings {
   // Sets one, or gives it back its default. Throws kBinding for an unknown name or a bad value.
-  void Apply(const syntax::SessionSetting& setting);
+  void Apply(const syntax::Setting& setting);
 
   bool use_cached_result = true;
   bool use_pruning = true;

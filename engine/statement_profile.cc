@@ -44,6 +44,7 @@ StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duratio
   profile.bytes_spilled_to_remote_storage = spilled.remote;
   profile.result_reused = run.result_reused();
   profile.elapsed_ms = std::chrono::duration<double, std::milli>(elapsed).count();
+  profile.warehouse = run.warehouse_name();
   profile.device = "cpu";
   profile.simd_target = SimdTargetName();
   return profile;

@@ -71,12 +71,17 @@ std::string NewStatementId() {
   return id;
 }
 
+std::shared_ptr<Warehouse> FollowWarehouse(Session& session, int64_t now_micros) {
+  return session.warehouse = session.engine->warehouses().Follow(session.warehouse, now_micros);
+}
+
 }  // namespace
 
 StatementRun::StatementRun(std::shared_ptr<Session> session)
     : session_(std::move(session)),
       id_(NewStatementId()),
-      context_{.start_time_us = session_->engine->clock().NowMicros(), .functions = &functions_} {
+      context_{.start_time_us = session_->engine->clock().NowMicros(), .functions = &functions_},
+      warehouse_(FollowWarehouse(*session_, context_.start_time_us), context_.start_time_us) {
   session_->cancelled = false;
   if (session_->statement_ids.size() > kRememberedStatements) session_->statement_ids.pop_front();
   session_->statement_ids.push_back(id_);
@@ -115,7 +120,7 @@ void StatementRun::EndExecution(bool succeeded) {
 void StatementRun::RunUntilUnblocked(const std::function<void()>& work) {
   while (true) {
     try {
-      engine().Run(work);
+      compute().Run(work);
       return;
     } catch (const Restart& restart) {
       joined_.clear();
@@ -150,7 +155,10 @@ QualifiedName StatementRun::QualifyArgument(std::string_view name) const {
 }
 
 const Storage::View& StatementRun::view() {
-  if (!view_) seen_version_ = view_.emplace(storage(), &session_->transaction.owner()).version();
+  if (!view_) {
+    seen_version_ =
+        view_.emplace(storage(), &session_->transaction.owner(), compute().cache()).version();
+  }
   return *view_;
 }
 
@@ -244,6 +252,7 @@ WriteOptions StatementRun::BeginWrite(TableDefinition& definition) {
   }
   return {.forced_encoding = settings.force_encoding,
           .memory = &memory(),
+          .cache = cache(),
           .cancelled = &session_->cancelled};
 }
 

@@ -64,7 +64,7 @@ class StatementRun : public TableResolver {
   explicit StatementRun(std::shared_ptr<Session> session);
   ~StatementRun() override;
 
-  // Calls `work` within the database's arena, and then ends the statement but for the reading of
+  // Calls `work` within the warehouse's arena, and then ends the statement but for the reading of
   // its query: the view is closed, and so are its locks unless a transaction keeps them.
   //
   // A thread that slept in the arena could keep a lock's holder out of it. So where a lock is
@@ -79,12 +79,23 @@ class StatementRun : public TableResolver {
   Engine& engine() const { return *session_->engine; }
   Storage& storage() const { return engine().storage(); }
 
+  // The session's when the statement began. Empty if that had been dropped.
+  const std::string& warehouse_name() const { return warehouse_.name(); }
+  // A statement that touches no table's rows, such as SHOW, leaves a suspended warehouse alone. Any
+  // other calls this or one of the next three. It throws if the warehouse cannot be used.
+  void StartWarehouse() const { warehouse_.Start(); }
+
   // What the statement works with.
-  size_t threads() const { return engine().options().threads; }
-  MemoryBudget& memory() const { return engine().memory(); }
+  size_t threads() const { return StartedCompute().capacity().threads; }
+  MemoryBudget& memory() const { return StartedCompute().memory(); }
+  const std::shared_ptr<DataCache>& cache() const { return StartedCompute().cache(); }
   SpillSpace& spill() const { return *spill_; }
-  // All three, for a plan, under the session's settings.
+  // For a plan, under the session's settings.
   ExecutionOptions execution() const;
+  // The same warehouse's, without starting it.
+  Compute& compute() const { return warehouse_.compute(); }
+  // From now on, the statement does not count as running.
+  void LeaveWarehouse(int64_t now_micros) noexcept { warehouse_.End(now_micros); }
 
   // Fills in the session's database and schema, or those of the view that is being planned.
   // Whether they exist is not checked.
@@ -148,7 +159,7 @@ class StatementRun : public TableResolver {
   bool Apply(std::vector<TableChange> changes);
   bool Apply(TableChange change);
 
-  // The query whose rows are the statement's result. Call these within the database's arena.
+  // The query whose rows are the statement's result. Call these within the warehouse's arena.
   void StartQuery(PlanPtr plan);
   std::optional<Batch> NextBatch();
   // Frees the query's memory and keeps its profile.
@@ -172,6 +183,12 @@ class StatementRun : public TableResolver {
     std::shared_ptr<const StoredTable> table;
   };
 
+  Compute& StartedCompute() const {
+    StartWarehouse();
+    return compute();
+  }
+  // Starts the warehouse unless `plan` is known to read no table.
+  ExecutionOptions ExecutionFor(const Plan* plan) const;
   // Gives `definition` the session's defaults.
   WriteOptions BeginWrite(TableDefinition& definition);
   void CloseView();
@@ -185,6 +202,7 @@ class StatementRun : public TableResolver {
   std::string id_;
   EngineFunctions functions_{*this};
   StatementContext context_;
+  mutable WarehouseUse warehouse_;
   ViewPlanner views_{*this, context_};
   QueryInputs inputs_;
   bool result_reused_ = false;

@@ -8,6 +8,7 @@
 #include "engine/dml/dml_statements.h"
 #include "engine/explain_analyze.h"
 #include "engine/lookup.h"
+#include "engine/warehouses/statements.h"
 #include "planner/explain.h"
 
 namespace drumlin {
@@ -88,7 +89,7 @@ Outcome Handle(const syntax::Use& use, StatementRun& run) {
 
 Outcome Handle(const syntax::AlterSession& alter, StatementRun& run) {
   SessionSettings settings = run.session().settings;
-  for (const syntax::SessionSetting& setting : alter.settings) settings.Apply(setting);
+  for (const syntax::Setting& setting : alter.settings) settings.Apply(setting);
   run.session().settings = std::move(settings);
   return Outcome::Status();
 }

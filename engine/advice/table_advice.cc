@@ -242,7 +242,7 @@ Advice AdviseOnParquet(StatementRun& run, const std::string& path, std::string_v
   return job.Answer(question, [&] {
     const QualifiedName site{"site"};
     scratch->Commit(CreateChange{site, TableDefinition::Of(files->schema())}, run.id());
-    return BuildingSite{*scratch, scratch->FindTable(site)};
+    return BuildingSite{*scratch, Storage::View(*scratch, nullptr, run.cache()).FindTable(site)};
   });
 }
 

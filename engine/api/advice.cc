@@ -27,7 +27,8 @@ Advice Connection::Advise(std::string_view table, const AdviceSettings& settings
 Advice Connection::AdviseOnFiles(const std::string& path, std::string_view table,
                                  const AdviceSettings& settings) {
   std::optional<Connection> scratch;
-  if (settings.verify > 0) scratch = Database::Temporary(session_->engine->options()).Connect();
+  if (settings.verify > 0)
+    scratch = Database::Temporary({.clock = session_->engine->options().clock}).Connect();
   Storage* storage = scratch ? &scratch->session_->engine->storage() : nullptr;
   return RunAdvice(
       session_, fmt::format("ADVISE {} FROM '{}'", table, path),

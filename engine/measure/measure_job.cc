@@ -260,7 +260,7 @@ class MeasureJob {
   void TakeTurn(timings::Turn turn) {
     const PreparedQuery& query = queries_[turn.query];
     MeasuredQuery::OnTable& times = result_.queries[turn.query].tables[turn.layout];
-    run_.storage().DropCache();
+    run_.cache()->Clear();
     if (result_.is_cold) Evict(turn.layout, query.other_tables);
     LayoutReads cold_reads;
     times.cold_ms.push_back(Time(query, layouts_[turn.layout].table, cold_reads));

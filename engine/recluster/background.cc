@@ -5,9 +5,9 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
-#include <set>
 #include <thread>
 #include <tuple>
+#include <vector>
 
 #include "core/error.h"
 #include "engine/recluster/table_pass.h"
@@ -25,54 +25,21 @@ constexpr std::chrono::seconds kPollTime{5};
 constexpr int64_t kRetryMicros = int64_t{600} * 1'000'000;
 
 constexpr size_t kThreadsPerBackgroundThread = 4;
-constexpr size_t kLimitPerBackgroundByte = 2;
-
-// What statements leave of their memory, up to a share of it.
-class SpareMemory final : public MemoryBudget {
- public:
-  SpareMemory(const MemoryBudget& statements, std::atomic<bool>& cancelled)
-      : MemoryBudget(statements.limit_bytes() / kLimitPerBackgroundByte),
-        statements_(statements),
-        cancelled_(cancelled) {}
-
-  void Reserve(size_t bytes, std::string_view purpose) override {
-    MemoryBudget::Reserve(bytes, purpose);
-    if (!CancelIfShort()) return;
-    Release(bytes);
-    Fail(ErrorKind::kCancelled, "statements need the memory");
-  }
-
-  bool CancelIfShort() {
-    const size_t lent = reserved_bytes();
-    const bool is_short =
-        lent > 0 && lent + statements_.reserved_bytes() > statements_.limit_bytes();
-    if (is_short) cancelled_ = true;
-    return is_short;
-  }
-
- private:
-  const MemoryBudget& statements_;
-  std::atomic<bool>& cancelled_;
-};
 
 // Remembers what needs no second look. Only the background thread uses it.
 class Sweeper {
  public:
-  Sweeper(Engine& engine, const PassOptions& options)
-      : engine_(engine),
-        options_(options),
-        arena_(std::max<size_t>(engine.options().threads / kThreadsPerBackgroundThread, 1),
-               MeteredArena::Priority::kLow) {}
+  Sweeper(Engine& engine, std::atomic<bool>& cancelled) : engine_(engine), cancelled_(cancelled) {}
 
-  void Sweep() {
+  void Sweep(const std::shared_ptr<Warehouse>& warehouse) {
     Storage& storage = engine_.storage();
     const int64_t version = Storage::View(storage).version();
     if (version == settled_version_ || !DbFolder(storage.folder()).IsWritable()) return;
     bool is_settled = true;
     for (const TableSummary& table : storage.ListTables()) {
-      if (*options_.cancelled) return;
+      if (cancelled_) return;
       if (table.clustering.key == nullptr || table.clustering.suspended) continue;
-      is_settled &= Settle(table);
+      is_settled &= Settle(table, warehouse);
     }
     if (is_settled) settled_version_ = version;
   }
@@ -85,27 +52,37 @@ class Sweeper {
   };
 
   // False if the table needs another look even if it does not change.
-  bool Settle(const TableSummary& table) {
+  bool Settle(const TableSummary& table, const std::shared_ptr<Warehouse>& warehouse) {
     Visit& visit = visits_[table.id];
     if (visit.settled_version == table.version) return true;
     const int64_t now_micros = engine_.clock().NowMicros();
     const uint64_t key_id = table.clustering.key->id;
     if (visit.failed_key_id == key_id && now_micros < visit.retry_micros) return false;
+    WarehouseUse use(warehouse, now_micros);
+    if (!use.StartUnlessSuspended()) return false;
     try {
-      if (RunPass(engine_, arena_, table.id, options_).stopped_by_writer) return false;
+      if (Pass(table.id, use.compute()).stopped_by_writer) return false;
       visit = {.settled_version = table.version};
       return true;
     } catch (const Error& error) {
-      if (!*options_.cancelled && error.kind() != ErrorKind::kConflict) {
+      if (!cancelled_ && error.kind() != ErrorKind::kConflict) {
         visit = {.failed_key_id = key_id, .retry_micros = now_micros + kRetryMicros};
       }
       return false;
     }
   }
 
+  ReclusterReport Pass(int64_t table_id, Compute& compute) {
+    MeteredArena arena(
+        std::max<size_t>(compute.capacity().threads / kThreadsPerBackgroundThread, 1),
+        MeteredArena::Priority::kLow);
+    SpareMemory memory(compute.memory(), cancelled_);
+    return RunPass(engine_, arena, table_id,
+                   {.memory = &memory, .cache = compute.cache(), .cancelled = &cancelled_});
+  }
+
   Engine& engine_;
-  const PassOptions& options_;
-  MeteredArena arena_;
+  std::atomic<bool>& cancelled_;
   int64_t settled_version_ = 0;  // Of the DB.
   std::map<int64_t, Visit> visits_;
 };
@@ -114,7 +91,7 @@ class Sweeper {
 
 class BackgroundReclusterer::State {
  public:
-  explicit State(Engine& engine) : engine_(engine), memory_(engine.memory(), cancelled_) {}
+  explicit State(Engine& engine) : engine_(engine) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
@@ -125,18 +102,15 @@ class BackgroundReclusterer::State {
 
   bool IsInThisProcess() const { return process_.IsThisOne(); }
   bool has_thread() const { return has_thread_; }
-  SpareMemory& memory() { return memory_; }
 
-  void Update(const void* session, bool wants_it) {
+  void Update(const void* session, const std::shared_ptr<Warehouse>& warehouse) {
     Change([&] {
       is_due_ = true;
-      if (!wants_it) {
-        sessions_.erase(session);
-        return;
-      }
+      std::erase_if(sessions_, [session](const auto& entry) { return entry.first == session; });
+      if (warehouse == nullptr) return;
       if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
       has_thread_ = true;
-      sessions_.insert(session);
+      sessions_.emplace_back(session, warehouse);
     });
   }
 
@@ -174,8 +148,8 @@ class BackgroundReclusterer::State {
     if (state() != before) changed_.notify_all();
   }
 
-  // False once the database closes.
-  bool AwaitWork() {
+  // Gives the warehouse to work on, or null once the database closes.
+  std::shared_ptr<Warehouse> AwaitWork() {
     std::unique_lock lock(mutex_);
     is_running_ = false;
     changed_.notify_all();
@@ -183,21 +157,19 @@ class BackgroundReclusterer::State {
       changed_.wait(lock, [&] { return is_closing_ || MayRun(); });
       changed_.wait_for(lock, kPollTime, [&] { return is_due_ || !MayRun(); });
       changed_.wait_for(lock, kSettleTime, [&] { return awaiters_ > 0 || !MayRun(); });
-      if (is_closing_) return false;
+      if (is_closing_) return nullptr;
     } while (!MayRun());
     is_due_ = false;
     is_running_ = true;
     cancelled_ = false;
-    return true;
+    return sessions_.back().second;
   }
 
   void Serve() {
-    const PassOptions options{.memory = &memory_, .cancelled = &cancelled_};
-    std::optional<Sweeper> sweeper;
-    while (AwaitWork()) {
+    Sweeper sweeper(engine_, cancelled_);
+    while (const std::shared_ptr<Warehouse> warehouse = AwaitWork()) {
       try {
-        if (!sweeper) sweeper.emplace(engine_, options);
-        sweeper->Sweep();
+        sweeper.Sweep(warehouse);
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
         // The catalog cannot be read, which the sessions' own statements will report.
       }
@@ -208,11 +180,11 @@ class BackgroundReclusterer::State {
   const OwningProcess process_;
   std::atomic<bool> has_thread_ = false;
   std::atomic<bool> cancelled_ = false;
-  SpareMemory memory_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::set<const void*> sessions_;  // Those that want it.
+  // Those that want it, with the latest last.
+  std::vector<std::pair<const void*, std::shared_ptr<Warehouse>>> sessions_;
   size_t pauses_ = 0;
   size_t awaiters_ = 0;
   bool is_due_ = false;  // A statement has ended since the last sweep began.
@@ -237,16 +209,15 @@ BackgroundReclusterer::~BackgroundReclusterer() {
   if (!state_->IsInThisProcess()) std::ignore = state_.release();
 }
 
-void BackgroundReclusterer::Update(const void* session, bool wants_it) noexcept {
-  if ((!wants_it && !state_->has_thread()) || !state_->IsInThisProcess()) return;
+void BackgroundReclusterer::Update(const void* session,
+                                   const std::shared_ptr<Warehouse>& warehouse) noexcept {
+  if ((warehouse == nullptr && !state_->has_thread()) || !state_->IsInThisProcess()) return;
   try {
-    state_->Update(session, wants_it);
+    state_->Update(session, warehouse);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The system has no thread to give. The next statement tries again.
   }
 }
-
-void BackgroundReclusterer::YieldIfMemoryIsShort() noexcept { state_->memory().CancelIfShort(); }
 
 void BackgroundReclusterer::AwaitIdle() {
   if (state_->IsInThisProcess()) state_->AwaitIdle();

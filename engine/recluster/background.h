@@ -8,6 +8,7 @@
 namespace drumlin {
 
 class Engine;
+class Warehouse;
 
 class BackgroundReclusterer {
  public:
@@ -24,17 +25,15 @@ class BackgroundReclusterer {
     BackgroundReclusterer& background_;
   };
 
-  // Starts no thread yet. `engine` must have its options and its memory.
+  // Starts no thread yet.
   explicit BackgroundReclusterer(Engine& engine);
   // Stops the running pass, whose commits so far stand.
   ~BackgroundReclusterer();
 
   // Call it after each statement of a session, which may have committed, and when the session ends.
-  void Update(const void* session, bool wants_it) noexcept;
-
-  // Its memory is only lent: it never counts against a statement, and once the two together pass
-  // the limit, this stops the pass. It takes no lock.
-  void YieldIfMemoryIsShort() noexcept;
+  // `warehouse` is null unless the session wants reclustering. Passes run on the one that was given
+  // last, unless it is suspended.
+  void Update(const void* session, const std::shared_ptr<Warehouse>& warehouse) noexcept;
 
   // Returns once it has dealt with every Update so far, or is paused or unwanted.
   void AwaitIdle();

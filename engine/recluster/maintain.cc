@@ -60,6 +60,7 @@ MaintenanceReport MaintainDatabase(StatementRun& run) {
   DeleteFiles(run, report);
   report.cached_results_deleted =
       run.engine().results().store.RemoveExpired(run.context().start_time_us);
+  run.engine().warehouses().SuspendIdle(run.context().start_time_us);
   report.rewrites = RewriteTables(run);
   if (!report.rewrites.empty()) DeleteFiles(run, report);
   return report;

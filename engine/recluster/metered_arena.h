@@ -17,7 +17,7 @@ class MeteredArena {
   MeteredArena(size_t threads, Priority priority);
   ~MeteredArena();
 
-  // As Engine::Run.
+  // As Compute::Run.
   void Run(const std::function<void()>& work);
 
   size_t threads() const { return threads_; }

@@ -24,6 +24,7 @@ class StatementPasses {
          .settings = session.settings,
          .committer = {{run_.id()}, &session.transaction.owner()},
          .memory = &run_.memory(),
+         .cache = run_.cache(),
          .cancelled = &session.cancelled,
          .on_progress = [this](uint64_t done, uint64_t all) { run_.ReportFraction(done, all); }});
   }

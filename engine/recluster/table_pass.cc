@@ -145,8 +145,8 @@ void TablePass::Work() {
 
 // False if the table is gone, or is not to be touched.
 bool TablePass::Refresh() {
-  table_ =
-      Storage::View(engine_.storage(), options_.committer.session).FindTableById(record_.table_id);
+  table_ = Storage::View(engine_.storage(), options_.committer.session, options_.cache)
+               .FindTableById(record_.table_id);
   if (table_ == nullptr) return false;
   const TableClustering& clustering = table_->definition().clustering;
   record_.name = table_->summary().name;
@@ -256,6 +256,7 @@ RewriteChange TablePass::Rewrite(const PartitionSet& merge) {
   uint64_t written = 0;
   const WriteOptions write{.forced_encoding = options_.settings.force_encoding,
                            .memory = options_.memory,
+                           .cache = options_.cache,
                            .cancelled = options_.cancelled,
                            .on_progress = [&](const WriteProgress& progress) {
                              Advance(progress.rows - std::exchange(written, progress.rows));

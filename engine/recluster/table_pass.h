@@ -27,6 +27,7 @@ struct PassOptions {
   SessionSettings settings;  // For the encoding and the size of partitions.
   Committer committer;
   MemoryBudget* memory = nullptr;  // Required.
+  std::shared_ptr<DataCache> cache;
   const std::atomic<bool>* cancelled = nullptr;
   // Gets the work done and the work known of, from any thread, and may throw to end the pass.
   std::function<void(uint64_t, uint64_t)> on_progress;

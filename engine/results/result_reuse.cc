@@ -38,8 +38,7 @@ bool IsWorthStoring(uint64_t bytes, std::chrono::nanoseconds work) {
 }
 
 uint64_t ResultReuse::MaxEntryBytes() const {
-  return std::min(kMaxEntryBytes,
-                  run_.engine().options().memory_limit_bytes / kEntriesInMemoryLimit);
+  return std::min(kMaxEntryBytes, run_.compute().capacity().memory_bytes / kEntriesInMemoryLimit);
 }
 
 std::optional<Schema> ResultReuse::Find(std::string_view sql) {

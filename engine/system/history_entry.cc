@@ -49,8 +49,11 @@ void HistoryEntry::End(StatementRun::Timer::duration elapsed) noexcept {
     record_.profile = {};  // The history never fails a statement.
   }
   run_.engine().history().End(record_);
+  run_.LeaveWarehouse(record_.end_micros);
   // Every commit and every change of a setting passes here.
-  run_.engine().background().Update(&run_.session(), run_.session().settings.auto_recluster);
+  const Session& session = run_.session();
+  run_.engine().background().Update(&session,
+                                    session.settings.auto_recluster ? session.warehouse : nullptr);
 }
 
 void HistoryEntry::EndWithCurrentError() {

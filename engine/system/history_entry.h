@@ -37,6 +37,7 @@ auto RunRecorded(const std::shared_ptr<Session>& session, std::string_view text,
   StatementRun run(session);
   HistoryEntry entry(run, text);
   try {
+    run.StartWarehouse();
     return work(run, entry.record());
   } catch (...) {
     entry.EndWithCurrentError();

@@ -52,6 +52,7 @@ ViewRows QueryHistoryView(const ViewRequest& request) {
               [](const Row& r) { return NullUnless(r.error_kind.has_value(), r.error_message); });
   view.Column("DATABASE_NAME", [](const Row& r) { return Name{r.database}; });
   view.Column("SCHEMA_NAME", [](const Row& r) { return Name{r.schema}; });
+  view.Column("WAREHOUSE_NAME", [](const Row& r) { return Name{r.profile.warehouse}; });
   view.Column("QUERY_TAG", &Row::query_tag);
   view.Column("ROWS_PRODUCED", &Row::rows_produced);
   view.Column("ROWS_INSERTED", &Row::rows_inserted);

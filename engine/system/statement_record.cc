@@ -94,7 +94,7 @@ void VisitFields(Record& record, Fields fields) {
     });
   });
   each(record.seen_version, profile.bytes_spilled_to_local_storage,
-       profile.bytes_spilled_to_remote_storage);
+       profile.bytes_spilled_to_remote_storage, profile.warehouse);
 }
 
 // The body of the record that `bytes` begin with, if it is whole.

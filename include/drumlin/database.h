@@ -26,13 +26,16 @@ class Engine;
 std::string_view LibraryVersion();
 
 struct DatabaseOptions {
-  // Shared by all connections. 0: one for each core that the process may use.
+  // The default warehouse has these two, and no other warehouse gets more.
+  // 0: one for each core that the process may use.
   size_t threads = 0;
   // Shared by cached data and running statements. 0: a share of the machine's or the cgroup's.
   uint64_t memory_limit_bytes = 0;
   // Gives the time of statements, commits and expiry, in microseconds since 1970 UTC. It is called
   // from any thread, and may step back. Empty: the system's clock.
   std::function<int64_t()> clock;
+  // The warehouse that each connection starts on, which must exist by then. Empty: the default one.
+  std::string warehouse;
 };
 
 // Copies refer to the same open database, which closes when the last of them, and the last of its

@@ -40,6 +40,7 @@ struct StatementProfile : ScanCounts {
   uint64_t bytes_spilled_to_remote_storage = 0;
   bool result_reused = false;
   double elapsed_ms = 0;  // From the start of parsing to the last row.
+  std::string warehouse;  // Empty if the session's had been dropped.
   std::string device;
   std::string simd_target;
   std::vector<TableProfile> scans;

@@ -45,9 +45,8 @@ bool CanBe(ObjectKind kind, Persistence persistence) {
          (kind == ObjectKind::kSchema || kind == ObjectKind::kDatabase);
 }
 
-Head ParseHead(TokenCursor& tokens) {
-  Head head;
-  head.or_replace = tokens.Accept("OR REPLACE");
+Head ParseHead(TokenCursor& tokens, bool or_replace) {
+  Head head{.or_replace = or_replace};
   const size_t first = tokens.index();
   const size_t start = tokens.position();
   head.persistence = AcceptPersistence(tokens);
@@ -55,11 +54,7 @@ Head ParseHead(TokenCursor& tokens) {
   if (!CanBe(head.kind, head.persistence)) {
     FailAt(start, ErrorKind::kUnsupported, "CREATE {} is not supported", tokens.TextFrom(first));
   }
-  const size_t position = tokens.position();
-  head.if_not_exists = tokens.Accept("IF NOT EXISTS");
-  if (head.or_replace && head.if_not_exists) {
-    FailAt(position, ErrorKind::kSyntax, "OR REPLACE and IF NOT EXISTS exclude each other");
-  }
+  head.if_not_exists = AcceptIfNotExists(tokens, or_replace);
   head.name = ParseObjectName(tokens, head.kind);
   return head;
 }
@@ -167,8 +162,19 @@ Statement ParseNamespace(TokenCursor& tokens, const Head& head) {
 
 }  // namespace
 
+bool AcceptIfNotExists(TokenCursor& tokens, bool or_replace) {
+  const size_t position = tokens.position();
+  const bool if_not_exists = tokens.Accept("IF NOT EXISTS");
+  if (or_replace && if_not_exists) {
+    FailAt(position, ErrorKind::kSyntax, "OR REPLACE and IF NOT EXISTS exclude each other");
+  }
+  return if_not_exists;
+}
+
 Statement ParseCreate(TokenCursor& tokens) {
-  const Head head = ParseHead(tokens);
+  const bool or_replace = tokens.Accept("OR REPLACE");
+  if (tokens.Accept("WAREHOUSE")) return ParseCreateWarehouse(tokens, or_replace);
+  const Head head = ParseHead(tokens, or_replace);
   if (head.kind == ObjectKind::kTable) return ParseTable(tokens, head);
   if (head.kind == ObjectKind::kView) return ParseView(tokens, head);
   if (head.kind == ObjectKind::kStream) return ParseStream(tokens, head);

@@ -99,6 +99,14 @@ struct CreateStream {
   bool show_initial_rows = false;
 };
 
+// Of a session or a warehouse. The parser does not know which settings exist.
+struct Setting {
+  Name name;
+  // A boolean, a number, NULL, or a VARCHAR for a string or a bare word. Empty for UNSET.
+  std::optional<Value> value;
+  size_t value_position = 0;
+};
+
 struct AddColumns {
   std::vector<ColumnDefinition> columns;  // Each has a type.
   bool if_not_exists = false;

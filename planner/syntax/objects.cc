@@ -54,6 +54,12 @@ ObjectKind ParsePlural(TokenCursor& tokens) {
   tokens.FailExpected();
 }
 
+std::optional<std::string> AcceptLike(TokenCursor& tokens) {
+  if (!tokens.Accept("LIKE")) return std::nullopt;
+  if (tokens.Peek().kind != TokenKind::kString) tokens.FailExpected("a pattern in quotes");
+  return Unquote(tokens.Take());
+}
+
 void ParseScope(TokenCursor& tokens, Show& show) {
   if (!tokens.At(".", 1) && tokens.Accept("ACCOUNT")) {
     show.scope = Show::Scope::kAccount;
@@ -101,6 +107,7 @@ TableName ParseObjectName(TokenCursor& tokens, ObjectKind kind) {
 }
 
 Statement ParseDrop(TokenCursor& tokens) {
+  if (tokens.Accept("WAREHOUSE")) return ParseDropWarehouse(tokens);
   constexpr ObjectKind kKinds[] = {kTable, kView, kStream, kSchema, kDatabase};
   Drop drop{ParseObjectKind(tokens, "DROP", kKinds)};
   drop.if_exists = tokens.Accept("IF EXISTS");
@@ -116,6 +123,7 @@ Statement ParseUndrop(TokenCursor& tokens) {
 }
 
 Statement ParseUse(TokenCursor& tokens) {
+  if (AtKeywordBeforeName(tokens) && tokens.Accept("WAREHOUSE")) return ParseUseWarehouse(tokens);
   constexpr ObjectKind kKinds[] = {kDatabase, kSchema};
   ObjectKind kind = tokens.At(".", 1) ? kSchema : kDatabase;
   if (tokens.At("DATABASE") || tokens.At("SCHEMA") || AtKeywordBeforeName(tokens)) {
@@ -125,12 +133,10 @@ Statement ParseUse(TokenCursor& tokens) {
 }
 
 Statement ParseShow(TokenCursor& tokens) {
+  if (tokens.Accept("WAREHOUSES")) return ShowWarehouses{AcceptLike(tokens)};
   Show show{ParsePlural(tokens)};
   show.history = show.kind != kView && show.kind != kStream && tokens.Accept("HISTORY");
-  if (tokens.Accept("LIKE")) {
-    if (tokens.Peek().kind != TokenKind::kString) tokens.FailExpected("a pattern in quotes");
-    show.like = Unquote(tokens.Take());
-  }
+  show.like = AcceptLike(tokens);
   if (show.kind != kDatabase && tokens.Accept("IN")) ParseScope(tokens, show);
   return show;
 }

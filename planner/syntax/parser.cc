@@ -29,28 +29,9 @@ Statement ParseTransactionEnd(TokenCursor& tokens) {
   return kControl;
 }
 
-SessionSetting ParseSettingName(TokenCursor& tokens) {
-  return {tokens.ExpectName("the name of a setting")};
-}
-
-SessionSetting ParseSetting(TokenCursor& tokens) {
-  SessionSetting setting = ParseSettingName(tokens);
-  tokens.Expect("=");
-  setting.value_position = tokens.position();
-  const std::optional<Expression> literal =
-      tokens.At("NULL") ? std::nullopt : AcceptLiteral(tokens);
-  if (literal && std::holds_alternative<Literal>(literal->node)) {
-    setting.value = std::get<Literal>(literal->node).value;
-  } else if (!literal && tokens.Peek().kind == TokenKind::kWord) {
-    setting.value = Value::Varchar(Unquote(tokens.Take()));
-  } else {
-    tokens.FailExpected("a value");
-  }
-  return setting;
-}
-
 Statement ParseAlter(TokenCursor& tokens) {
   if (tokens.Accept("TABLE")) return ParseAlterTable(tokens);
+  if (tokens.Accept("WAREHOUSE")) return ParseAlterWarehouse(tokens);
   RefuseObject(tokens, "ALTER");
   tokens.Expect("SESSION");
   if (tokens.Accept("SET")) {
@@ -125,6 +106,26 @@ Statement ParseAnyStatement(TokenCursor& tokens) {
 }
 
 }  // namespace
+
+Setting ParseSettingName(TokenCursor& tokens) {
+  return {tokens.ExpectName("the name of a setting")};
+}
+
+Setting ParseSetting(TokenCursor& tokens) {
+  Setting setting = ParseSettingName(tokens);
+  tokens.Expect("=");
+  setting.value_position = tokens.position();
+  const std::optional<Expression> literal =
+      tokens.At("NULL") ? std::nullopt : AcceptLiteral(tokens);
+  if (literal && std::holds_alternative<Literal>(literal->node)) {
+    setting.value = std::get<Literal>(literal->node).value;
+  } else if (!literal && tokens.Peek().kind == TokenKind::kWord) {
+    setting.value = Value::Varchar(Unquote(tokens.Take()));
+  } else {
+    tokens.FailExpected("a value");
+  }
+  return setting;
+}
 
 Statement ParseStatement(std::string_view sql) {
   TokenCursor tokens(sql);

@@ -9,21 +9,14 @@
 #include "planner/syntax/ddl.h"
 #include "planner/syntax/dml.h"
 #include "planner/syntax/query.h"
+#include "planner/syntax/warehouses.h"
 
 namespace drumlin::syntax {
 
 enum class TransactionControl : uint8_t { kBegin, kCommit, kRollback };
 
-struct SessionSetting {
-  Name name;
-  // A boolean, a number, or a VARCHAR for a string or a bare word. Empty for UNSET.
-  std::optional<Value> value;
-  size_t value_position = 0;
-};
-
-// The parser does not know which settings exist.
 struct AlterSession {
-  std::vector<SessionSetting> settings;
+  std::vector<Setting> settings;
 };
 
 struct Explain {
@@ -39,6 +32,7 @@ struct ExplainChange {
 using Statement =
     std::variant<QueryPtr, Insert, Update, Delete, Truncate, Merge, TransactionControl, CreateTable,
                  CreateNamespace, CreateView, CreateStream, AlterTable, Drop, Undrop, Use, Show,
-                 Describe, AlterSession, Explain, ExplainChange>;
+                 Describe, AlterSession, Explain, ExplainChange, CreateWarehouse, AlterWarehouse,
+                 DropWarehouse, UseWarehouse, ShowWarehouses>;
 
 }  // namespace drumlin::syntax

@@ -23,6 +23,17 @@ Statement ParseShow(TokenCursor& tokens);
 Statement ParseDescribe(TokenCursor& tokens);
 // What follows ALTER TABLE.
 Statement ParseAlterTable(TokenCursor& tokens);
+// Each takes what follows WAREHOUSE.
+Statement ParseCreateWarehouse(TokenCursor& tokens, bool or_replace);
+Statement ParseAlterWarehouse(TokenCursor& tokens);
+Statement ParseDropWarehouse(TokenCursor& tokens);
+Statement ParseUseWarehouse(TokenCursor& tokens);
+
+// It is an error after OR REPLACE.
+bool AcceptIfNotExists(TokenCursor& tokens, bool or_replace);
+// NAME = value, and the name alone.
+Setting ParseSetting(TokenCursor& tokens);
+Setting ParseSettingName(TokenCursor& tokens);
 
 // The keyword of one of `kinds`. Any other object is refused as "`verb` OBJECT".
 ObjectKind ParseObjectKind(TokenCursor& tokens, std::string_view verb,

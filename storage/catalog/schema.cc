@@ -207,6 +207,24 @@ CREATE UNIQUE INDEX live_streams ON streams (schema_id, folded_name) WHERE dropp
 CREATE INDEX table_streams ON streams (table_id);
 )sql";
 
+// Outside versions and Time Travel. NULL leaves a resource to the size, or to the process.
+constexpr char kWarehouses[] = R"sql(
+CREATE TABLE warehouses (
+  warehouse_id INTEGER PRIMARY KEY AUTOINCREMENT,  -- 0 is the default one, once it is altered.
+  name TEXT NOT NULL,
+  folded_name TEXT NOT NULL UNIQUE,
+  created_micros INTEGER NOT NULL,
+  size INTEGER,  -- Doublings from XSMALL.
+  threads INTEGER,
+  memory_limit_bytes INTEGER,
+  disk_cache_bytes INTEGER,
+  auto_suspend_seconds INTEGER NOT NULL,  -- 0 is never.
+  auto_resume INTEGER NOT NULL,
+  initially_suspended INTEGER NOT NULL,
+  comment TEXT NOT NULL
+) STRICT;
+)sql";
+
 // Version 0 is the making of the DB.
 constexpr char kDefaultNames[] = R"sql(
 INSERT INTO databases VALUES (1, 'MAIN', 'main', 0, NULL);
@@ -215,7 +233,8 @@ INSERT INTO name_history VALUES (3, 1, 0, NULL, 1, 'PUBLIC', 'public');
 )sql";
 
 void CreateTables(SqliteConnection& connection) {
-  for (const char* script : {kVersionsAndNames, kTables, kViewsAndStreams, kDefaultNames}) {
+  for (const char* script :
+       {kVersionsAndNames, kTables, kViewsAndStreams, kWarehouses, kDefaultNames}) {
     connection.RunScript(script);
   }
 }

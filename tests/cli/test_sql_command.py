@@ -93,6 +93,7 @@ def test_json_has_one_line_of_the_designed_fields_for_each_statement(drumlin):
             "bytes_spilled_to_remote_storage",
             "result_reused",
             "elapsed_ms",
+            "warehouse",
             "device",
             "simd_target",
             "scans",

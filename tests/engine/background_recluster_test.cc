@@ -84,8 +84,9 @@ TEST_F(BackgroundReclusterTest, WaitsOutAPauseAndATransaction) {
 }
 
 TEST_F(BackgroundReclusterTest, GivesUpItsMemoryToStatements) {
-  Reservation statement(engine->memory(), "a statement");
-  statement.Resize(engine->memory().limit_bytes());
+  const StatementRun run(session);
+  Reservation statement(run.memory(), "a statement");
+  statement.Resize(run.memory().limit_bytes());
   TurnOn();
   EXPECT_EQ(SettledDepth(), 6);
   statement.Resize(0);
@@ -93,6 +94,16 @@ TEST_F(BackgroundReclusterTest, GivesUpItsMemoryToStatements) {
   EXPECT_EQ(SettledDepth(), 1);
   EXPECT_EQ(Sql("SELECT COUNT(error_message) FROM information_schema.automatic_clustering_history"),
             "0");
+}
+
+TEST_F(BackgroundReclusterTest, WaitsWhileItsWarehouseIsSuspended) {
+  Run("CREATE WAREHOUSE upkeep INITIALLY_SUSPENDED = TRUE");
+  TurnOn();
+  EXPECT_EQ(SettledDepth(), 6);
+  Run("ALTER WAREHOUSE COMPUTE_WH SUSPEND");
+  Run("ALTER WAREHOUSE upkeep RESUME");
+  EXPECT_EQ(SettledDepth(), 1);
+  EXPECT_TRUE(engine->warehouses().Require("COMPUTE_WH")->Status().is_suspended);
 }
 
 TEST_F(BackgroundReclusterTest, ClosingTheSessionStopsARunningPass) {
@@ -145,7 +156,7 @@ TEST_F(BackgroundReclusterTest, WritersWithNoPatienceNeverFailBesideIt) {
   std::atomic<bool> is_done = false;
   std::jthread hurry([&] {
     while (!is_done) {
-      engine->background().Update(session.get(), /*wants_it=*/true);
+      engine->background().Update(session.get(), session->warehouse);
       engine->background().AwaitIdle();
     }
   });
@@ -163,8 +174,9 @@ TEST_F(BackgroundReclusterTest, LargeUpkeepIsCutIntoBoundedCommits) {
   const TableSummary before = engine->storage().ListTables().at(0);
   MeteredArena arena(2, MeteredArena::Priority::kNormal);
   const uint64_t commit_bytes = before.stored_bytes / 3;
-  const ReclusterReport report = RunPass(
-      *engine, arena, before.id, {.commit_bytes = commit_bytes, .memory = &engine->memory()});
+  MemoryBudget memory(256 << 20);
+  const ReclusterReport report =
+      RunPass(*engine, arena, before.id, {.commit_bytes = commit_bytes, .memory = &memory});
   EXPECT_LE(report.depth_after, 6);
   const auto commits =
       static_cast<uint64_t>(Storage::View(engine->storage()).version() - before.version);

@@ -140,7 +140,7 @@ TEST(Statements, ErrorsSayWhereAndWhy) {
                    {"CREATE STREAM s ON ^VIEW v", "a stream ON VIEW"},
                    {"UNDROP ^VIEW v", "UNDROP VIEW"},
                    {"ALTER ^SCHEMA s RENAME TO r", "ALTER SCHEMA"},
-                   {"USE ^WAREHOUSE w", "USE WAREHOUSE"},
+                   {"USE ^ROLE r", "USE ROLE"},
                    {"ROLLBACK ^TO SAVEPOINT a", "savepoint"},
                    {"EXPLAIN ANALYZE ^DELETE FROM t", "anything but a query"},
                });

@@ -1,0 +1,15 @@
+#include "core/heap.h"
+
+#include <malloc.h>
+#include <mimalloc.h>
+
+namespace drumlin {
+
+void ReturnFreedMemory() noexcept {
+  mi_collect(/*force=*/true);
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+}  // namespace drumlin

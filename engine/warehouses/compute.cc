@@ -1,0 +1,49 @@
+#include "engine/warehouses/compute.h"
+
+#include <oneapi/tbb/task_arena.h>
+
+#include <new>
+#include <utility>
+
+#include "core/error.h"
+
+namespace drumlin {
+
+class Compute::Arena {
+ public:
+  explicit Arena(size_t threads) : threads_(threads), shared_(static_cast<int>(threads)) {}
+
+  tbb::task_arena& ForThisThread() {
+    if (threads_ > 1) return shared_;
+    // For a second caller, an arena of one slot would bring in a worker, for which no operator has
+    // any state. So each caller works alone.
+    thread_local tbb::task_arena alone(1);
+    return alone;
+  }
+
+ private:
+  const size_t threads_;
+  tbb::task_arena shared_;
+};
+
+Compute::Compute(const Capacity& capacity, std::string disk_folder)
+    : capacity_(capacity),
+      arena_(std::make_unique<Arena>(capacity.threads)),
+      cache_(
+          std::make_shared<DataCache>(DataCacheOptions{.memory_bytes = capacity.memory_bytes,
+                                                       .disk_folder = std::move(disk_folder),
+                                                       .disk_bytes = capacity.disk_cache_bytes})),
+      memory_(capacity.memory_bytes, *cache_) {}
+
+Compute::~Compute() = default;
+
+void Compute::Run(const std::function<void()>& work) {
+  try {
+    arena_->ForThisThread().execute(work);
+  } catch (const std::bad_alloc&) {
+    Fail(ErrorKind::kOutOfMemory,
+         "the system has no more memory to give; set a lower memory limit");
+  }
+}
+
+}  // namespace drumlin
