@@ -1,17 +1,19 @@
 #include "exec/query.h"
 
 #include "exec/batch_stream.h"
-#include "exec/operator.h"
+#include "exec/scan/scan.h"
 
 namespace drumlin {
 namespace {
 
-OperatorPtr Start(const Plan& plan, const ExecutionOptions& options) {
+OperatorPtr Start(const Plan& plan, const Plan& query, const ExecutionOptions& options) {
   Inputs inputs;
-  for (const PlanPtr& input : plan.inputs) inputs.push_back(Start(*input, options));
-  return std::visit(
+  for (const PlanPtr& input : plan.inputs) inputs.push_back(Start(*input, query, options));
+  OperatorPtr started = std::visit(
       [&](const auto& step) { return NewOperator(step, plan, options, std::move(inputs)); },
       plan.step);
+  if (plan.inputs.empty() && started->AsScan() != nullptr) started->AsScan()->Foresee(query);
+  return started;
 }
 
 }  // namespace
@@ -22,7 +24,7 @@ struct Query::State {
 
   PlanPtr plan;
   ExecutionOptions options;
-  OperatorPtr root = Start(*plan, options);
+  OperatorPtr root = Start(*plan, *plan, options);
   BatchStream stream{*root};
 };
 

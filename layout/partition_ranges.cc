@@ -184,6 +184,7 @@ class RangeFinder {
     tbb::parallel_for(size_t{0}, partitions.size(), [&](size_t i) {
       ThrowIfCancelled(options_.cancelled);
       const size_t partition = partitions[i];
+      const Prefetched fetched = table_.Prefetch(partition, positions, Need::kNow);
       std::vector<Column> columns(positions.size());
       std::vector<const Column*> by_position(table_.schema().size());
       for (size_t c = 0; c < positions.size(); ++c) {

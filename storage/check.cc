@@ -9,6 +9,8 @@
 
 #include "core/error.h"
 #include "kernels/chunk_encoder.h"
+#include "storage/cache/data_cache.h"
+#include "storage/cache/fetcher.h"
 #include "storage/catalog/consistency.h"
 #include "storage/catalog/records.h"
 #include "storage/check_rows.h"
@@ -63,6 +65,7 @@ class Checker {
   void CheckRowIds(const CheckedTable& table);
   // Maintenance may delete a file between the reading of its row and of its bytes.
   void ExcusePurgedFiles();
+  Prefetched FetchChunks(const PartitionFrame& frame, const std::string& path);
   void CheckChunk(const PartitionFrame& frame, const FooterEntry& entry, const std::string& column);
   void NoteUnreferenced(const std::vector<std::string>& stored,
                         const std::unordered_set<std::string>& being_written);
@@ -70,6 +73,8 @@ class Checker {
   CatalogFile& catalog_;
   const Store& store_;
   const std::string catalog_path_ = catalog_.folder().catalog();
+  // It merges the reads of a remote store, and keeps nothing.
+  const DataCache no_cache_{{.memory_bytes = 0}};
   std::map<int64_t, CheckedTable> tables_;
   std::vector<CheckedFile> files_;  // By id.
   std::unordered_set<std::string> referenced_;
@@ -241,6 +246,7 @@ void Checker::CheckFile(CheckedFile& file) {
   const std::string& table = file.owner->name;
   const std::vector<TableColumn>& columns = file.owner->columns;
   Attempt(path, table, [&] {
+    const Prefetched fetched = FetchChunks(frame, path);
     VerifyPartitionFile(store_, frame);
     uint64_t covered = frame.head().size();
     for (size_t i = 0; i < frame.entry_count(); ++i) {
@@ -261,9 +267,24 @@ void Checker::CheckFile(CheckedFile& file) {
   });
 }
 
+Prefetched Checker::FetchChunks(const PartitionFrame& frame, const std::string& path) {
+  if (!store_.IsRemote()) return nullptr;
+  std::vector<ChunkLocation> chunks;
+  chunks.reserve(frame.entry_count());
+  for (size_t i = 0; i < frame.entry_count(); ++i) {
+    chunks.emplace_back(frame.id(),
+                        Blaming([&] { return std::string(path); }, [&] { return frame.Entry(i); }));
+  }
+  return no_cache_.fetcher().Start(store_, std::move(chunks), Need::kNow, nullptr);
+}
+
 void Checker::CheckChunk(const PartitionFrame& frame, const FooterEntry& entry,
                          const std::string& column) {
-  const std::shared_ptr<const Chunk> chunk = ReadPartitionChunk(store_, frame, entry, column);
+  const std::shared_ptr<const Chunk> chunk =
+      !store_.IsRemote()
+          ? ReadPartitionChunk(store_, frame, entry, column)
+          : OpenPartitionChunk(store_, frame, entry, column,
+                               no_cache_.fetcher().Read(store_, {frame.id(), entry}).bytes);
   Blaming([&] { return DescribeChunk(store_, frame, column); },
           [&] {
             const std::string_view wrong =

@@ -110,6 +110,17 @@ class ChangeTable final : public TableSnapshot {
     return {.chunk = kept->chunk};
   }
 
+  bool IsRemote() const override {
+    return !partitions_->list().empty() && partitions_->list()[0].table->IsRemote();
+  }
+
+  Prefetched Prefetch(size_t partition, std::span<const size_t> columns, Need need) const override {
+    const ChangedPartition& changed = partitions_->list()[partition];
+    std::vector<size_t> stored(columns.begin(), columns.end());
+    std::erase_if(stored, [this](size_t column) { return column >= table_columns_; });
+    return changed.table->Prefetch(changed.partition, stored, need);
+  }
+
  private:
   struct KeptChunk {
     std::pair<size_t, size_t> place;

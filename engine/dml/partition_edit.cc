@@ -90,6 +90,7 @@ void CheckNotNull(const StoredTable& table, const PartitionEdit& edit) {
 }
 
 Batch ApplyEdit(const StoredTable& table, const PartitionEdit& edit) {
+  const Prefetched fetched = table.PrefetchRows(edit.partition, Need::kNow);
   const uint64_t rows = table.zones().row_counts[edit.partition];
   const std::vector<uint64_t> kept = RowsBut(edit.deleted, edit.deleted.empty() ? 0 : rows);
   Batch batch{.rows = rows - edit.deleted.size()};

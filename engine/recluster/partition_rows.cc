@@ -50,8 +50,9 @@ Column DecodeRows(const std::shared_ptr<const Chunk>& chunk, size_t first_row, s
 // first task to need it.
 class PartitionRows::OpenPartition {
  public:
-  OpenPartition(const StoredTable& table, size_t partition)
-      : table_(table),
+  OpenPartition(const StoredTable& table, size_t partition, Prefetched fetched)
+      : fetched_(std::move(fetched)),
+        table_(table),
         partition_(partition),
         info_(table.Partition(partition)),
         chunks_(table.schema().size()) {}
@@ -104,6 +105,7 @@ class PartitionRows::OpenPartition {
     batch.columns.push_back(std::move(versions));
   }
 
+  const Prefetched fetched_;
   const StoredTable& table_;
   const size_t partition_;
   const PartitionInfo info_;
@@ -123,9 +125,23 @@ PartitionRows::PartitionRows(const StoredTable& table, std::span<const size_t> p
   schema_.push_back({"row version", Type::BigInt()});
 }
 
+Prefetched PartitionRows::FetchNext() {
+  constexpr size_t kMaxPartitionsAhead = 32;
+  if (ahead_.empty()) ahead_.push_back(table_.PrefetchRows(partitions_.front(), Need::kNow));
+  while (ahead_.size() < std::min(partitions_.size(), kMaxPartitionsAhead)) {
+    Prefetched later = table_.PrefetchRows(partitions_[ahead_.size()], Need::kSoon);
+    if (later == nullptr) break;
+    ahead_.push_back(std::move(later));
+  }
+  Prefetched next = std::move(ahead_.front());
+  ahead_.pop_front();
+  return next;
+}
+
 TableSource::Task PartitionRows::Next() {
   if (partitions_.empty()) return {};
-  if (open_ == nullptr) open_ = std::make_shared<OpenPartition>(table_, partitions_.front());
+  if (open_ == nullptr)
+    open_ = std::make_shared<OpenPartition>(table_, partitions_.front(), FetchNext());
   const size_t rows = std::min(batch_rows_, open_->rows() - next_row_);
   Task task = [open = open_, first = next_row_, rows] { return open->Decode(first, rows); };
   next_row_ += rows;

@@ -2,6 +2,7 @@
 // One caller at a time; the tasks run on any thread.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <span>
@@ -24,12 +25,16 @@ class PartitionRows final : public TableSource {
  private:
   class OpenPartition;
 
+  // Of the first of `partitions_`. It also starts to fetch those after it.
+  Prefetched FetchNext();
+
   const StoredTable& table_;
   std::span<const size_t> partitions_;  // Those not yet handed out in full.
   size_t batch_rows_;
   std::function<void(uint64_t)> on_rows_;
   Schema schema_;
   std::shared_ptr<OpenPartition> open_;  // The first of `partitions_`, once it is begun.
+  std::deque<Prefetched> ahead_;         // For the first of those that are not begun.
   size_t next_row_ = 0;
 };
 

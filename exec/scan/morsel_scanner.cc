@@ -19,8 +19,9 @@ double MorselScanner::RunningTerm::CostPerDrop() const {
   return nanoseconds / blocks * rows_in / (rows_in - rows_out + 1);
 }
 
-MorselScanner::MorselScanner(ChunkMeter& meter, std::deque<FilterTerm>& terms, bool pruning)
-    : reader_(meter), terms_(terms), pruning_(pruning) {
+MorselScanner::MorselScanner(ChunkMeter& meter, ReadAhead* ahead, std::deque<FilterTerm>& terms,
+                             bool pruning)
+    : reader_(meter, ahead), terms_(terms), pruning_(pruning) {
   for (FilterTerm& term : terms) {
     running_.push_back(
         {CompileFilter(term.predicate, reader_, pruning), &term.counters, term.keeps_its_place});

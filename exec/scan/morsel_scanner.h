@@ -11,7 +11,7 @@ namespace drumlin {
 
 class MorselScanner {
  public:
-  MorselScanner(ChunkMeter& meter, std::deque<FilterTerm>& terms, bool pruning);
+  MorselScanner(ChunkMeter& meter, ReadAhead* ahead, std::deque<FilterTerm>& terms, bool pruning);
 
   // Also applies `predicate` from now on, before all other terms, in place of any earlier one.
   void SetBound(const ExpressionPtr& predicate, FilterCounters& counters);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "exec/scan/read_ahead.h"
 #include "kernels/codecs/code_stream.h"
 
 namespace drumlin {
@@ -35,6 +36,7 @@ void PartitionReader::Open(size_t partition) {
 }
 
 void PartitionReader::Fetch(size_t column) {
+  if (ahead_ != nullptr) ahead_->Use(partition_, column);
   chunks_[column] = meter_.Read(partition_, column);
   fetched_.push_back(column);
   Invariant(chunks_[column]->rows() == rows_, "a chunk has its partition's rows");

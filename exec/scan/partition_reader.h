@@ -10,6 +10,8 @@
 
 namespace drumlin {
 
+class ReadAhead;
+
 // Reads chunks, and counts each once however many threads use it. Safe from any thread.
 class ChunkMeter {
  public:
@@ -31,8 +33,9 @@ class ChunkMeter {
 // Holds the chunks of one partition, each from when it is first needed. One thread.
 class PartitionReader {
  public:
-  explicit PartitionReader(ChunkMeter& meter)
-      : meter_(meter), chunks_(meter.table().schema().size()) {}
+  // `ahead`, if there is one, is told of each chunk before it is read.
+  explicit PartitionReader(ChunkMeter& meter, ReadAhead* ahead = nullptr)
+      : meter_(meter), ahead_(ahead), chunks_(meter.table().schema().size()) {}
 
   void Open(size_t partition);
   size_t partition() const { return partition_; }
@@ -49,6 +52,7 @@ class PartitionReader {
   void Fetch(size_t column);
 
   ChunkMeter& meter_;
+  ReadAhead* ahead_;
   size_t partition_ = SIZE_MAX;
   size_t rows_ = 0;
   std::vector<std::shared_ptr<const Chunk>> chunks_;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "exec/running_bound.h"
+#include "exec/scan/read_ahead.h"
 
 namespace drumlin {
 namespace {
@@ -35,6 +36,25 @@ Scan::Scan(const ScanPlan& step, const Plan& plan, const ExecutionOptions& optio
   for (FilterTerm& term : terms_) DropPartitionsRuledOutBy(term);
 }
 
+Scan::~Scan() = default;
+
+void Scan::Foresee(const Plan& query) {
+  if (!table().IsRemote()) return;
+  ahead_ = std::make_unique<ReadAhead>(
+      table(), OutlookOf(plan(), query),
+      [this](size_t partition) { return SureColumns(partition); }, options().threads);
+}
+
+std::vector<size_t> Scan::SureColumns(size_t partition) const {
+  std::vector<size_t> columns;
+  if (bound_ != nullptr) columns.push_back(bound_column_);
+  for (const FilterTerm& term : terms_) {
+    if (term.verdicts[partition] == Match::kEveryRow) continue;
+    columns.insert(columns.end(), term.columns.begin(), term.columns.end());
+  }
+  return columns;
+}
+
 void Scan::DropPartitionsRuledOutBy(FilterTerm& term) {
   const ZoneMap& zones = table().zones();
   term.verdicts = options().pruning ? Prune(term.predicate, zones)
@@ -64,8 +84,17 @@ std::optional<ValueLists> Scan::ListsOf(size_t column) {
   const auto estimate = [this, column](size_t partition) {
     return table().Statistics(partition, column).distinct_estimate;
   };
-  const auto read = [this, column](size_t partition, const std::function<bool(size_t)>& admit) {
+  std::shared_ptr<ReadAhead> ahead;
+  if (ahead_ != nullptr) {
+    ahead = std::make_shared<ReadAhead>(
+        table(), ReadOutlook(), [column](size_t) { return ColumnList{column}; }, options().threads);
+    ahead->Begin(partitions_);
+  }
+  const auto read = [this, column, ahead](size_t partition,
+                                          const std::function<bool(size_t)>& admit) {
+    if (ahead != nullptr) ahead->Enter(partition);
     const std::shared_ptr<const Chunk> chunk = meter_.Read(partition, column);
+    if (ahead != nullptr) ahead->Leave(partition, 1);
     std::optional<Column> entries;
     if (!admit(std::min(chunk->DomainSize(), chunk->rows()))) return entries;
     entries = ListsRows(*chunk) ? chunk->DecodeAll() : chunk->Domain();
@@ -148,6 +177,7 @@ std::optional<size_t> Scan::NextStage() {
   if (bound_ != nullptr) DropPartitionsPastBound();
   if (next_partition_ == partitions_.size()) return std::nullopt;
   const size_t end = std::min(partitions_.size(), bound_ ? 2 * next_partition_ + 1 : SIZE_MAX);
+  if (ahead_ != nullptr) ahead_->Begin(std::span(partitions_).first(end).subspan(next_partition_));
   morsels_.clear();
   for (; next_partition_ < end; ++next_partition_) {
     const size_t partition = partitions_[next_partition_];
@@ -160,7 +190,7 @@ std::optional<size_t> Scan::NextStage() {
 }
 
 void Scan::Produce(size_t morsel, const Consumer& consume) {
-  MorselScanner& scanner = scanners_.Get(meter_, terms_, options().pruning);
+  MorselScanner& scanner = scanners_.Get(meter_, ahead_.get(), terms_, options().pruning);
   if (bound_ != nullptr) {
     if (const ExpressionPtr& predicate = Refresh(bound_filters_.Get())) {
       scanner.SetBound(predicate, bound_counters_);
@@ -168,7 +198,10 @@ void Scan::Produce(size_t morsel, const Consumer& consume) {
   }
   const auto [partition, first_block] = morsels_[morsel];
   if (first_block == 0) ++partitions_read_;
+  if (ahead_ != nullptr) ahead_->Enter(partition);
   scanner.Scan(partition, first_block, Backwards(), consume);
+  if (ahead_ != nullptr)
+    ahead_->Leave(partition, MorselCount(table().zones().row_counts[partition]));
 }
 
 void Scan::AddTo(QueryProfile& profile) const {

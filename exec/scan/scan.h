@@ -9,6 +9,10 @@ namespace drumlin {
 class Scan final : public Operator {
  public:
   Scan(const ScanPlan& step, const Plan& plan, const ExecutionOptions& options);
+  ~Scan() override;
+
+  // Before any other call: the whole plan, by which a remote table is fetched ahead.
+  void Foresee(const Plan& query);
 
   std::optional<size_t> NextStage() override;
   void OfferBound(size_t column, const std::shared_ptr<const RunningBound>& bound) override;
@@ -46,12 +50,14 @@ class Scan final : public Operator {
   void DropPartitionsRuledOutBy(FilterTerm& term);
   void DropPartitionsPastBound();
   bool Backwards() const;
+  std::vector<size_t> SureColumns(size_t partition) const;
 
   ChunkMeter meter_;
   std::deque<FilterTerm> terms_;
   std::vector<size_t> partitions_;
   size_t next_partition_ = 0;
   std::vector<Morsel> morsels_;
+  std::unique_ptr<ReadAhead> ahead_;  // Only for a remote table.
   PerWorker<MorselScanner> scanners_;
   std::atomic<uint64_t> partitions_read_ = 0;
   uint64_t partitions_from_statistics_ = 0;

@@ -86,6 +86,7 @@ class Sampler {
     batch.rows = piece.rows;
     for (size_t partition = piece.first_partition; partition < piece.end_partition; ++partition) {
       ThrowIfCancelled(options_.cancelled);
+      const Prefetched fetched = table_.Prefetch(partition, columns_, Need::kNow);
       for (size_t i = 0; i < columns_.size(); ++i) {
         batch.columns[i].AppendColumn(table_.ReadColumn(partition, columns_[i]));
       }

@@ -60,6 +60,13 @@ ChunkRead AddressedTable::ReadChunk(size_t partition, size_t column) const {
   return {.chunk = AddressChunk(partition, column)};
 }
 
+Prefetched AddressedTable::Prefetch(size_t partition, std::span<const size_t> columns,
+                                    Need need) const {
+  std::vector<size_t> stored(columns.begin(), columns.end());
+  std::erase_if(stored, [this](size_t column) { return column >= partition_column(); });
+  return table_->Prefetch(partition, stored, need);
+}
+
 std::shared_ptr<const Chunk> AddressedTable::AddressChunk(size_t partition, size_t column) const {
   const uint64_t rows = zones_.row_counts[partition];
   const bool is_position = column == position_column();

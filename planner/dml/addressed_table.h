@@ -23,6 +23,8 @@ class AddressedTable : public TableSnapshot {
   const ZoneMap& zones() const override { return zones_; }
   ColumnStatistics Statistics(size_t partition, size_t column) const override;
   ChunkRead ReadChunk(size_t partition, size_t column) const override;
+  bool IsRemote() const override { return table_->IsRemote(); }
+  Prefetched Prefetch(size_t partition, std::span<const size_t> columns, Need need) const override;
 
  private:
   std::shared_ptr<const Chunk> AddressChunk(size_t partition, size_t column) const;

@@ -5,10 +5,16 @@
 #include <algorithm>
 
 #include "core/names.h"
-#include "storage/chunk_cache.h"
-#include "storage/partition/frame.h"
+#include "storage/cache/fetcher.h"
 
 namespace drumlin {
+namespace {
+
+// What is fetched ahead may take an eighth of the memory, up to enough for every connection.
+constexpr size_t kMemoryPerByteAhead = 8;
+constexpr size_t kMaxBytesAhead = size_t{256} << 20;
+
+}  // namespace
 
 std::string DiskCacheFolder(const std::string& db_folder, std::string_view warehouse) {
   constexpr size_t kMaxPlainLength = 64;
@@ -24,7 +30,11 @@ std::string DiskCacheFolder(const std::string& db_folder, std::string_view wareh
 }
 
 DataCache::DataCache(const DataCacheOptions& options)
-    : chunks_(std::make_unique<ChunkCache>(options.memory_bytes)) {}
+    : chunks_(std::make_unique<ChunkCache>(options.memory_bytes)),
+      disk_(std::make_unique<DiskCache>(options.disk_folder, options.disk_bytes)),
+      fetcher_(std::make_unique<Fetcher>(
+          *chunks_, *disk_, std::min(options.memory_bytes / kMemoryPerByteAhead, kMaxBytesAhead))) {
+}
 
 DataCache::~DataCache() = default;
 
@@ -36,11 +46,11 @@ void DataCache::ClearMemory() { chunks_->Clear(); }
 
 bool DataCache::Clear() {
   ClearMemory();
-  return true;
+  return disk_->Clear();
 }
 
 size_t DataCache::memory_bytes() const { return chunks_->held_bytes(); }
 
-uint64_t DataCache::disk_bytes() const { return 0; }
+uint64_t DataCache::disk_bytes() const { return disk_->held_bytes(); }
 
 }  // namespace drumlin

@@ -11,6 +11,8 @@
 namespace drumlin {
 
 class ChunkCache;
+class DiskCache;
+class Fetcher;
 
 inline constexpr uint64_t kDefaultDiskCacheBytes = uint64_t{16} << 30;
 
@@ -50,9 +52,13 @@ class DataCache {
 
   // The layers, for the snapshots that read through them.
   ChunkCache& chunks() const { return *chunks_; }
+  DiskCache& disk() const { return *disk_; }
+  Fetcher& fetcher() const { return *fetcher_; }
 
  private:
   const std::unique_ptr<ChunkCache> chunks_;
+  const std::unique_ptr<DiskCache> disk_;
+  const std::unique_ptr<Fetcher> fetcher_;
 };
 
 }  // namespace drumlin

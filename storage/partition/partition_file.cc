@@ -59,6 +59,12 @@ std::shared_ptr<const Chunk> ReadPartitionChunk(const Store& store, const Partit
                                                 const FooterEntry& entry, std::string_view label) {
   Buffer bytes(entry.stored_bytes);
   store.Read(frame.id().PartitionName(), entry.offset, {bytes.data(), bytes.size()});
+  return OpenPartitionChunk(store, frame, entry, label, std::move(bytes));
+}
+
+std::shared_ptr<const Chunk> OpenPartitionChunk(const Store& store, const PartitionFrame& frame,
+                                                const FooterEntry& entry, std::string_view label,
+                                                Buffer bytes) {
   const auto column = [&] { return DescribeChunk(store, frame, label); };
   return Blaming(column, [&] {
     if (Checksum(bytes.bytes()) != entry.checksum) {

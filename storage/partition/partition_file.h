@@ -29,6 +29,11 @@ void VerifyPartitionFile(const Store& store, const PartitionFrame& frame);
 std::shared_ptr<const Chunk> ReadPartitionChunk(const Store& store, const PartitionFrame& frame,
                                                 const FooterEntry& entry, std::string_view label);
 
+// The same, of bytes that have been read.
+std::shared_ptr<const Chunk> OpenPartitionChunk(const Store& store, const PartitionFrame& frame,
+                                                const FooterEntry& entry, std::string_view label,
+                                                Buffer bytes);
+
 // The subject of those errors.
 std::string DescribeChunk(const Store& store, const PartitionFrame& frame, std::string_view label);
 

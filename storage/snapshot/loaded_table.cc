@@ -1,7 +1,10 @@
 #include "storage/snapshot/loaded_table.h"
 
+#include <numeric>
+
 #include "core/error.h"
 #include "kernels/chunk_encoder.h"
+#include "storage/cache/fetcher.h"
 #include "storage/catalog/records.h"
 #include "storage/chunk_cache.h"
 #include "storage/partition/lineage.h"
@@ -14,6 +17,21 @@ namespace {
 
 std::shared_ptr<const Chunk> MakeChunk(const Column& column) {
   return std::make_shared<const Chunk>(column.type(), EncodeChunk(column).bytes);
+}
+
+// The catalog's checksum vouches for each chunk, so the round trips that verify the file's frame
+// are spent only to tell why one is bad.
+ChunkRead ReadRemote(const ChunkSource& source, const PartitionFrame& frame,
+                     const FooterEntry& entry, std::string_view label) {
+  const Store& store = *source.store;
+  try {
+    Fetcher::Stored stored = source.cache->fetcher().Read(store, {frame.id(), entry});
+    return {OpenPartitionChunk(store, frame, entry, label, std::move(stored.bytes)),
+            entry.stored_bytes, stored.from_disk};
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kCorruption) VerifyPartitionFile(store, frame);
+    throw;
+  }
 }
 
 }  // namespace
@@ -120,20 +138,53 @@ ChunkRead LoadedTable::ReadFromStore(const PartitionRecord& partition, const Tab
                                      size_t position) const {
   const std::optional<FooterEntry> entry = partition.frame.EntryOf(column, position);
   if (!entry) return {MakeChunk(Column::Repeat(Value::Null(column.type), partition.frame.rows()))};
-  std::shared_ptr<const Chunk> chunk = ReadStored(partition, *entry, column);
-  if (chunk->type() != column.type) chunk = MakeChunk(Widen(chunk->DecodeAll(), column.type));
-  return {std::move(chunk), entry->stored_bytes};
+  ChunkRead read = ReadStored(partition, *entry, column);
+  if (read.chunk->type() != column.type) {
+    read.chunk = MakeChunk(Widen(read.chunk->DecodeAll(), column.type));
+  }
+  return read;
 }
 
-std::shared_ptr<const Chunk> LoadedTable::ReadStored(const PartitionRecord& partition,
-                                                     FooterEntry entry,
-                                                     const TableColumn& column) const {
+ChunkRead LoadedTable::ReadStored(const PartitionRecord& partition, FooterEntry entry,
+                                  const TableColumn& column) const {
+  if (StoresAlike(entry.type, column.type)) entry.type = column.type;
+  if (IsRemote()) return ReadRemote(source_, partition.frame, entry, column.name);
   if (!partition.file_verified) {
     VerifyPartitionFile(*source_.store, partition.frame);
     partition.file_verified = true;
   }
-  if (StoresAlike(entry.type, column.type)) entry.type = column.type;
-  return ReadPartitionChunk(*source_.store, partition.frame, entry, column.name);
+  return {ReadPartitionChunk(*source_.store, partition.frame, entry, column.name),
+          entry.stored_bytes};
+}
+
+Prefetched LoadedTable::Prefetch(size_t partition, std::span<const size_t> columns,
+                                 Need need) const {
+  return IsRemote() ? PrefetchColumns(partition, columns, /*with_lineage=*/false, need) : nullptr;
+}
+
+Prefetched LoadedTable::PrefetchRows(size_t partition, Need need) const {
+  if (!IsRemote()) return nullptr;
+  std::vector<size_t> columns(schema_.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  return PrefetchColumns(partition, columns, /*with_lineage=*/true, need);
+}
+
+Prefetched LoadedTable::PrefetchColumns(size_t partition, std::span<const size_t> columns,
+                                        bool with_lineage, Need need) const {
+  const PartitionFrame& frame = (*partitions_)[partition]->frame;
+  std::vector<ChunkLocation> chunks;
+  const auto add = [&](const TableColumn& column, size_t position) {
+    if (source_.cache->chunks().Peek({frame.id(), column.id, column.type}) != nullptr) return;
+    if (const auto entry = frame.EntryOf(column, position)) chunks.emplace_back(frame.id(), *entry);
+  };
+  for (const size_t column : columns) add(definition_.columns[column], column);
+  if (with_lineage) {
+    add(RowIdColumn(), frame.entry_count());
+    add(RowVersionColumn(), frame.entry_count());
+  }
+  using Owner = std::pair<std::shared_ptr<const Store>, std::shared_ptr<DataCache>>;
+  return source_.cache->fetcher().Start(*source_.store, std::move(chunks), need,
+                                        std::make_shared<Owner>(source_.store, source_.cache));
 }
 
 Column LoadedTable::ReadColumn(size_t partition, size_t column) const {
@@ -142,7 +193,8 @@ Column LoadedTable::ReadColumn(size_t partition, size_t column) const {
   const std::optional<FooterEntry> entry = record.frame.EntryOf(wanted, column);
   if (!entry) return Column::Repeat(Value::Null(wanted.type), record.frame.rows());
   const auto cached = source_.cache->chunks().Peek({record.frame.id(), wanted.id, wanted.type});
-  Column values = (cached != nullptr ? cached : ReadStored(record, *entry, wanted))->DecodeAll();
+  Column values =
+      (cached != nullptr ? cached : ReadStored(record, *entry, wanted).chunk)->DecodeAll();
   if (values.type() != wanted.type) return Widen(values, wanted.type);
   return values;
 }
@@ -168,10 +220,12 @@ PartitionInfo LoadedTable::Partition(size_t partition) const {
 
 RowLineage LoadedTable::ReadLineage(size_t partition) const {
   const PartitionRecord& record = *(*partitions_)[partition];
+  const Prefetched both =
+      IsRemote() ? PrefetchColumns(partition, {}, /*with_lineage=*/true, Need::kNow) : nullptr;
   const size_t last = record.frame.entry_count();
   const auto resolve = [&](const TableColumn& column, int64_t first, int64_t step) {
     const std::optional<FooterEntry> entry = record.frame.EntryOf(column, last);
-    const auto stored = entry ? ReadStored(record, *entry, column) : nullptr;
+    const auto stored = entry ? ReadStored(record, *entry, column).chunk : nullptr;
     return ResolveLineage(stored.get(), record.frame.rows(), first, step);
   };
   return {resolve(RowIdColumn(), record.first_row_id, 1),

@@ -44,6 +44,9 @@ class LoadedTable final : public StoredTable {
   ChunkRead ReadChunk(size_t partition, size_t column) const override;
   Column ReadColumn(size_t partition, size_t column) const override;
   uint64_t ChunkBytes(size_t partition, size_t column) const override;
+  bool IsRemote() const override { return source_.store->IsRemote(); }
+  Prefetched Prefetch(size_t partition, std::span<const size_t> columns, Need need) const override;
+  Prefetched PrefetchRows(size_t partition, Need need) const override;
   PartitionInfo Partition(size_t partition) const override;
   RowLineage ReadLineage(size_t partition) const override;
   RecordedRanges RangesUnder(uint64_t key_id, std::span<const Type> types) const override;
@@ -62,9 +65,11 @@ class LoadedTable final : public StoredTable {
   // `position` is where the column's entry is likely to be in the footer.
   ChunkRead ReadFromStore(const PartitionRecord& partition, const TableColumn& column,
                           size_t position) const;
-  // Past the cache. Its type is narrower than the column's if its values have yet to be widened.
-  std::shared_ptr<const Chunk> ReadStored(const PartitionRecord& partition, FooterEntry entry,
-                                          const TableColumn& column) const;
+  // Past memory. Its type is narrower than the column's if its values have yet to be widened.
+  ChunkRead ReadStored(const PartitionRecord& partition, FooterEntry entry,
+                       const TableColumn& column) const;
+  Prefetched PrefetchColumns(size_t partition, std::span<const size_t> columns, bool with_lineage,
+                             Need need) const;
   // Null unless it has the column, with that type.
   const ColumnZones* ZonesOf(const TableColumn& column) const;
   void BuildZones(const LoadedTable* base, std::span<const size_t> base_positions);

@@ -1,5 +1,7 @@
 #include "storage/write/staged_files.h"
 
+#include "storage/cache/data_cache.h"
+#include "storage/cache/disk_cache.h"
 #include "storage/partition/partition_file.h"
 #include "storage/stored_table.h"
 
@@ -42,6 +44,9 @@ uint64_t StagedFiles::Add(size_t index, uint64_t rows, std::span<const StoredChu
   const auto partition = std::make_shared<const PartitionRecord>(
       first_id, kUncommittedVersion, kUncommittedVersion, first_id,
       WritePartitionFile(*store_, id, rows, chunks, range));
+  for (size_t i = 0; store_->IsRemote() && i < chunks.size(); ++i) {
+    cache_->disk().Put({id, partition->frame.Entry(i)}, chunks[i].stored.bytes.bytes());
+  }
   lock.lock();
   partitions_.emplace(index, partition);
   return partition->frame.file_bytes();
