@@ -10,6 +10,7 @@
 
 #include "cli/measure_arguments.h"
 #include "drumlin/database.h"
+#include "drumlin/object_storage.h"
 
 namespace drumlin::cli {
 
@@ -17,6 +18,10 @@ enum class ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
 
 enum class Format : uint8_t { kTable, kCsv, kJson };
 std::optional<Format> ParseFormat(std::string_view name);
+
+struct InitCommand {
+  InitSettings settings;
+};
 
 struct LoadCommand {
   std::string table;
@@ -107,7 +112,7 @@ struct Arguments {
   std::variant<LoadCommand, SqlCommand, ExportCommand, GenerateCommand, CheckCommand,
                MaintainCommand, RepairCommand, RecoverCommand, ClusteringCommand, ReclusterCommand,
                AdviseCommand, WorkloadCommand, MeasureCommand, RetentionForecastCommand,
-               SuspendForecastCommand>
+               SuspendForecastCommand, InitCommand>
       command;
 };
 

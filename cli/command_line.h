@@ -51,7 +51,7 @@ class CommandLine {
   Arguments arguments_;
 };
 
-// load, sql, export, generate, check, maintain, repair and recover.
+// load, sql, export, generate, check, maintain, repair, recover and init.
 void AddTableCommands(CommandLine& line);
 // clustering, recluster, advise and workload.
 void AddLayoutCommands(CommandLine& line);

@@ -13,6 +13,9 @@ struct Context {
   std::optional<std::string> files;
 };
 
+// It makes the folder, so no database is open yet.
+ExitStatus RunInit(const InitCommand& command, const Arguments& arguments);
+
 ExitStatus Run(const LoadCommand& command, const Context& context);
 ExitStatus Run(const SqlCommand& command, const Context& context);
 ExitStatus Run(const ExportCommand& command, const Context& context);

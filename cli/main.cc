@@ -21,7 +21,12 @@ void FillClosedDescriptors() {
   }
 }
 
-ExitStatus RunCommand(const Arguments& arguments) {
+ExitStatus RunCommand(const InitCommand& command, const Arguments& arguments) {
+  return RunInit(command, arguments);
+}
+
+template <typename Command>
+ExitStatus RunCommand(const Command& command, const Arguments& arguments) {
   std::optional<std::string> files;
   if (arguments.may_be_files && !Database::ExistsAt(arguments.database)) files = arguments.database;
   const Database database = files || !arguments.has_database
@@ -31,15 +36,16 @@ ExitStatus RunCommand(const Arguments& arguments) {
   connection.OnNotice(ReportNotice);
   const InterruptScope interrupts(connection);
   const Context context{arguments, database, connection, files};
-  return std::visit([&context](const auto& command) { return Run(command, context); },
-                    arguments.command);
+  return Run(command, context);
 }
 
 ExitStatus Main(int argc, char** argv) {
   try {
     const std::variant<Arguments, ExitStatus> parsed = ParseArguments(argc, argv);
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
-    return RunCommand(std::get<Arguments>(parsed));
+    const auto& arguments = std::get<Arguments>(parsed);
+    return std::visit([&](const auto& command) { return RunCommand(command, arguments); },
+                      arguments.command);
   } catch (const OutputClosed&) {
     return ExitStatus::kSuccess;
   } catch (const Error& error) {

@@ -43,6 +43,9 @@ std::string Describe(const MaintenanceReport& report) {
     text += fmt::format(" Left alone {} in data/ that Drumlin did not write, such as \"{}\".",
                         FormatCount(report.foreign_files.size(), "file"), report.foreign_files[0]);
   }
+  if (report.snapshot_version) {
+    text += fmt::format(" Saved version {} of the catalog in the store.", *report.snapshot_version);
+  }
   return text;
 }
 
@@ -55,7 +58,8 @@ void MaintainOnce(const Context& context, bool is_first) {
     elapsed_ms = display.elapsed_ms();
   }
   const bool was_idle = report.files_deleted == 0 && report.tables_purged == 0 &&
-                        report.cached_results_deleted == 0 && report.rewrites.empty();
+                        report.cached_results_deleted == 0 && report.rewrites.empty() &&
+                        !report.snapshot_version;
   if (!is_first && was_idle) return;
   uint64_t rows_rewritten = 0;
   uint64_t bytes_rewritten = 0;
@@ -66,6 +70,8 @@ void MaintainOnce(const Context& context, bool is_first) {
     rows_rewritten += rewrite.rows_rewritten;
     bytes_rewritten += rewrite.bytes_rewritten;
   }
+  const std::string snapshot =
+      report.snapshot_version ? std::to_string(*report.snapshot_version) : "";
   PrintOutcome(context.arguments.format, Describe(report),
                {Figure::Count("files_deleted", report.files_deleted),
                 Figure::Count("bytes_deleted", report.bytes_deleted),
@@ -79,6 +85,7 @@ void MaintainOnce(const Context& context, bool is_first) {
                 Figure::Count("bytes_rewritten", bytes_rewritten),
                 {"rewrites", std::to_string(report.rewrites.size()),
                  JsonArray(report.rewrites, RewriteAsJson)},
+                {"snapshot_version", snapshot, snapshot.empty() ? "null" : snapshot},
                 Figure::Bare("elapsed_ms", JsonNumber(elapsed_ms))},
                is_first ? CsvHeader::kPrint : CsvHeader::kOmit);
 }

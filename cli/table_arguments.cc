@@ -151,6 +151,26 @@ void AddRecover(CommandLine& line) {
       ->type_name("NAME");
 }
 
+void AddInit(CommandLine& line) {
+  auto [app, command] =
+      line.Add<InitCommand>("init", "Make a database whose partitions lie in S3, or restore one",
+                            "  drumlin init shop --store s3://lake/shop\n"
+                            "  drumlin init shop --store s3://lake/shop --restore");
+  InitSettings& settings = command.settings;
+  CLI::Option* store =
+      app.add_option("--store", settings.store, "s3://BUCKET/PREFIX [the folder itself]")
+          ->type_name("URL");
+  CLI::Option* restore = app.add_flag_callback(
+                                "--restore", [&settings] { settings.mode = InitMode::kRestore; },
+                                "Rebuild a lost folder from the store's snapshot")
+                             ->needs(store);
+  app.add_flag_callback(
+         "--adopt", [&settings] { settings.mode = InitMode::kAdopt; },
+         "Make a moved or copied folder the store's owner")
+      ->needs(store)
+      ->excludes(restore);
+}
+
 }  // namespace
 
 void AddTableCommands(CommandLine& line) {
@@ -162,6 +182,7 @@ void AddTableCommands(CommandLine& line) {
   AddMaintain(line);
   AddRepair(line);
   AddRecover(line);
+  AddInit(line);
 }
 
 }  // namespace drumlin::cli

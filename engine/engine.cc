@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "engine/recluster/background.h"
+#include "engine/remote/db_store.h"
 #include "engine/results/result_cache.h"
 #include "storage/maintenance/reader_lease_file.h"
 #include "storage/spill/spill_space.h"
@@ -34,8 +35,10 @@ class HostClock final : public Clock {
 // warehouses have caches.
 Storage OpenStorage(const std::string& path, const Clock& clock) {
   try {
-    return Storage(path,
-                   {.cache_bytes = 0, .clock = &clock, .reader_leases = OpenReaderLeases(path)});
+    return Storage(path, {.cache_bytes = 0,
+                          .clock = &clock,
+                          .store = OpenDbStore(path),
+                          .reader_leases = OpenReaderLeases(path)});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUsage || path.empty()) throw;
     throw Error(ErrorKind::kIo, error.what());

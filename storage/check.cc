@@ -97,6 +97,8 @@ bool Checker::Attempt(const std::string& file, const std::string& table, Work wo
     return true;
   } catch (const Error& error) {
     const ErrorKind kind = error.kind();
+    // A store that cannot be reached says nothing about its files.
+    if (kind == ErrorKind::kIo && store_.IsRemote()) throw;
     if (kind != ErrorKind::kCorruption && kind != ErrorKind::kIo &&
         kind != ErrorKind::kUnsupported) {
       throw;
@@ -299,10 +301,12 @@ void Checker::NoteUnreferenced(const std::vector<std::string>& stored,
   for (const std::string& name : stored) {
     if (referenced_.contains(name)) continue;
     const std::string path = store_.Describe(name);
-    const char* cause = being_written.contains(name) ? "a running write has yet to commit it"
-                        : FileId::IsPartitionName(name)
-                            ? "a write that was interrupted left it behind"
-                            : "Drumlin did not write it";
+    const char* cause =
+        being_written.contains(name) ? "a running write has yet to commit it"
+        : FileId::IsPartitionName(name)
+            ? (store_.IsRemote() ? "an interrupted write left it behind, or a restore stranded it"
+                                 : "a write that was interrupted left it behind")
+            : "Drumlin did not write it";
     findings_.notes.push_back({path, "", fmt::format("{} is in no table: {}", path, cause)});
   }
 }

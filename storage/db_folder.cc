@@ -16,9 +16,10 @@ namespace {
 // SQLite's side files extend this name.
 constexpr std::string_view kUnfinishedCatalog = "catalog.sqlite.new";
 
-// What a folder may hold and still count as empty: the top of a fresh disk has lost+found.
-bool IsNegligible(const std::string& name) {
-  return name.starts_with(kUnfinishedCatalog) || name == "lost+found";
+constexpr std::string_view kStoreRecord = "store.json";
+
+bool IsUnfinished(const std::string& name) {
+  return name.starts_with(kUnfinishedCatalog) || name == "store.json.new";
 }
 
 std::string Absolute(std::string path) {
@@ -40,10 +41,20 @@ bool DbFolder::HoldsDb() const {
     Fail(ErrorKind::kUsage, "{} is a file, and a Drumlin database is a folder", path_);
   }
   const std::vector<std::string> names = ListFolder(path_);
-  const auto other = std::ranges::find_if_not(names, IsNegligible);
+  const bool is_being_made = std::ranges::count(names, kUnfinishedCatalog) > 0;
+  // What a folder may hold and still count as empty: the top of a fresh disk has lost+found.
+  const auto other = std::ranges::find_if_not(names, [&](const std::string& name) {
+    return IsUnfinished(name) || name == "lost+found" || (is_being_made && name == kStoreRecord);
+  });
   if (other == names.end()) return false;
   // Another process may have made the DB since the first look. Its catalog comes first.
   if (StatusOf(catalog())) return true;
+  if (HasRemoteStore()) {
+    Fail(ErrorKind::kCorruption,
+         "{} is missing; `drumlin init NEW_FOLDER --store URL --restore`, with the URL in {}, "
+         "brings back its last snapshot",
+         catalog(), store_record());
+  }
   if (StatusOf(data()) && StatusOf(leases())) {
     Fail(ErrorKind::kCorruption, "{} is missing", catalog());
   }
@@ -52,6 +63,8 @@ bool DbFolder::HoldsDb() const {
        "a new or empty folder",
        path_, *other);
 }
+
+bool DbFolder::HasRemoteStore() const { return StatusOf(store_record()).has_value(); }
 
 bool DbFolder::IsWritable() const {
   return faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) == 0 &&
@@ -64,20 +77,53 @@ void DbFolder::PrepareForWriting(
   // Whoever gets the lock second finds everything made, and durable.
   PosixFile folder = PosixFile::Open(path_, O_RDONLY);
   folder.Lock();
-  if (!HoldsDb()) {
-    for (const std::string& name : ListFolder(path_)) {
-      if (name.starts_with(kUnfinishedCatalog)) RemoveFile(path_ + '/' + name);
-    }
-    const std::string unfinished = (path_ + '/').append(kUnfinishedCatalog);
-    // Made here, for an error that gives the system's reason.
-    PosixFile::Open(unfinished, O_WRONLY | O_CREAT);
-    write_catalog(unfinished);
-    SyncPath(unfinished);
-    if (rename(unfinished.c_str(), catalog().c_str()) != 0) FailWithErrno("create", catalog());
-    folder.Sync();
+  if (!HoldsDb()) MakeCatalog(write_catalog);
+  MakeSubfolders();
+}
+
+void DbFolder::Create(const std::function<void(const std::string& path)>& write_catalog) const {
+  const auto require_no_db = [this] {
+    if (HoldsDb()) Fail(ErrorKind::kIo, "{} is a database already; name a new folder", path_);
+  };
+  require_no_db();
+  const bool is_new = !StatusOf(path_);
+  MakeFolder(path_);
+  PosixFile folder = PosixFile::Open(path_, O_RDONLY);
+  folder.Lock();
+  require_no_db();
+  try {
+    MakeCatalog(write_catalog);
+  } catch (...) {
+    if (!StatusOf(catalog())) RemoveUnfinished();
+    if (is_new) rmdir(path_.c_str());
+    throw;
   }
+  MakeSubfolders();
+}
+
+void DbFolder::RemoveUnfinished() const {
+  // The record goes first, as without an unfinished catalog it is that of a lost one.
+  RemoveFile(store_record());
+  for (const std::string& name : ListFolder(path_)) {
+    if (IsUnfinished(name)) RemoveFile(path_ + '/' + name);
+  }
+}
+
+void DbFolder::MakeCatalog(
+    const std::function<void(const std::string& path)>& write_catalog) const {
+  RemoveUnfinished();
+  const std::string unfinished = (path_ + '/').append(kUnfinishedCatalog);
+  // Made here, for an error that gives the system's reason.
+  PosixFile::Open(unfinished, O_WRONLY | O_CREAT);
+  write_catalog(unfinished);
+  SyncPath(unfinished);
+  if (rename(unfinished.c_str(), catalog().c_str()) != 0) FailWithErrno("create", catalog());
+  SyncPath(path_);
+}
+
+void DbFolder::MakeSubfolders() const {
   if (!IsWritable()) FailWithErrno("write to the read-only database", path_);
-  MakeFolder(data());
+  if (!HasRemoteStore()) MakeFolder(data());
   MakeFolder(leases());
 }
 

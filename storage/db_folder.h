@@ -15,6 +15,12 @@ class DbFolder {
   std::string catalog() const { return path_ + "/catalog.sqlite"; }
   std::string data() const { return path_ + "/data"; }
   std::string leases() const { return path_ + "/leases"; }
+  // Names the remote store, which then takes the place of data().
+  std::string store_record() const { return path_ + "/store.json"; }
+  // Where a snapshot of the catalog is made, by the maker of the DB or under the maintenance lock.
+  std::string snapshot_scratch() const { return catalog() + ".new-snapshot"; }
+
+  bool HasRemoteStore() const;
 
   // False where a DB could be made: the folder is missing or empty. Throws kUsage where it holds
   // something else, and kCorruption where it holds a DB that has lost its catalog.
@@ -26,7 +32,15 @@ class DbFolder {
   // catalog's name, so that nobody ever sees a catalog half made. Throws kIo if not writable.
   void PrepareForWriting(const std::function<void(const std::string& path)>& write_catalog) const;
 
+  // As PrepareForWriting, but throws kIo where there is a DB. `write_catalog` may make the store's
+  // record too. If it throws, the folder is left as it was found.
+  void Create(const std::function<void(const std::string& path)>& write_catalog) const;
+
  private:
+  void RemoveUnfinished() const;
+  void MakeCatalog(const std::function<void(const std::string& path)>& write_catalog) const;
+  void MakeSubfolders() const;
+
   std::string path_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "engine/recluster/statement_passes.h"
+#include "engine/remote/remote_maintenance.h"
 #include "engine/results/result_cache.h"
 #include "storage/maintenance/maintenance.h"
 
@@ -14,8 +15,16 @@ namespace drumlin {
 namespace {
 
 void DeleteFiles(StatementRun& run, MaintenanceReport& report) {
+  const std::unique_ptr<RemoteMaintenance> remote = RemoteMaintenance::Begin(run.storage());
+  std::function<void(bool)> save_catalog;
+  if (remote != nullptr) {
+    save_catalog = [&](bool will_delete) {
+      if (const auto version = remote->SaveCatalog(will_delete)) report.snapshot_version = version;
+    };
+  }
   MaintenanceFindings found = MaintainDb(
-      run.storage(), [&run](uint64_t done, uint64_t all) { run.ReportFraction(done, all); });
+      run.storage(), [&run](uint64_t done, uint64_t all) { run.ReportFraction(done, all); },
+      save_catalog);
   report.files_deleted += found.files_deleted;
   report.bytes_deleted += found.bytes_deleted;
   report.orphans_deleted += found.orphans_deleted;

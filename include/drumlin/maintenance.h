@@ -45,6 +45,9 @@ struct MaintenanceReport {
   uint64_t tables_purged = 0;
   // Entries of the result cache that had expired. They are not among the files above.
   uint64_t cached_results_deleted = 0;
+  // The version of the catalog snapshot that went to the remote store. Empty where there is no such
+  // store, or its newest snapshot was up to date.
+  std::optional<int64_t> snapshot_version;
   // Names in data/ that Drumlin did not write, and so left alone.
   std::vector<std::string> foreign_files;
   // One for each table in which something was rewritten.

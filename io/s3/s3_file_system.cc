@@ -1,6 +1,7 @@
 #include "io/s3/s3_file_system.h"
 
 #include <arrow/filesystem/s3fs.h>
+#include <arrow/util/thread_pool.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,6 +16,7 @@
 namespace drumlin {
 namespace {
 
+constexpr int kConnections = 64;
 constexpr double kConnectSeconds = 3;
 // A request fails once no byte has moved for this long, however long it has run.
 constexpr double kSilenceSeconds = 5;
@@ -55,7 +57,9 @@ class Backoff final : public arrow::fs::S3RetryStrategy {
     const bool is_passing =
         error.should_retry || Mentions(error.exception_name, {"SlowDown", "InternalError",
                                                               "Unavailable", "NotInitialized"});
-    return is_passing && used < attempts_;
+    // A refusal's text did not fit in the buffer of a small read, so its cause is unknown.
+    const bool is_unknown = Mentions(error.message, {"Failed to flush response stream"});
+    return (is_passing || is_unknown) && used < attempts_;
   }
 
   // From half to all of a doubling delay, so that threads that failed together come back apart.
@@ -112,6 +116,14 @@ void StartLibrary(const S3Url& url) {
   if (!status.ok()) FailS3(status, "open", url);
 }
 
+// Arrow allows a client as many connections as its context's pool has threads, which start on
+// demand.
+arrow::io::IOContext Context(const S3Url& url) {
+  static const auto pool = arrow::internal::ThreadPool::MakeEternal(kConnections);
+  if (!pool.ok()) FailS3(pool.status(), "open", url);
+  return arrow::io::IOContext(pool->get());
+}
+
 // What the store or the network said, without Arrow's account of the request.
 std::string_view Detail(const arrow::Status& status) {
   std::string_view text = status.message();
@@ -145,7 +157,7 @@ std::shared_ptr<arrow::fs::FileSystem> OpenS3FileSystem(const S3Url& url) {
     if (!region.ok()) FailS3(region.status(), "find the region (AWS_REGION) of", url);
     options.region = std::move(region).ValueUnsafe();
   }
-  auto file_system = arrow::fs::S3FileSystem::Make(options);
+  auto file_system = arrow::fs::S3FileSystem::Make(options, Context(url));
   if (!file_system.ok()) FailS3(file_system.status(), "open", url);
   return std::move(file_system).ValueUnsafe();
 }

@@ -1,5 +1,7 @@
 #include "storage/catalog/catalog_file.h"
 
+#include "core/error.h"
+#include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
 #include "storage/posix_file.h"
 
@@ -47,7 +49,12 @@ void CatalogFile::PrepareForWriting() {
   process_.Require(folder_.path());
   if (prepared_) return;
   // Nothing is added to a folder whose catalog is foreign or newer.
-  BeginRead();
+  if (const std::optional<Transaction> transaction = BeginRead();
+      transaction && !folder_.HasRemoteStore() && ReadDatabaseId(transaction->sql())) {
+    Fail(ErrorKind::kCorruption,
+         "{} is missing; `drumlin init {} --store URL --adopt` writes it again",
+         folder_.store_record(), folder_.path());
+  }
   folder_.PrepareForWriting(WriteNewCatalog);
   prepared_ = true;
 }

@@ -254,10 +254,15 @@ void WriteNewCatalog(const std::string& path) {
   connection.RunScript("PRAGMA user_version = " + std::to_string(kCatalogFormatVersion));
   CreateTables(connection);
   connection.Run("COMMIT");
+  UseWriteAheadLog(connection);
+}
+
+void UseWriteAheadLog(SqliteConnection& connection) {
   // The switch can fail beside another connection, even with a busy timeout. Here there is none.
   SqliteRows mode = connection.Query("PRAGMA journal_mode = WAL");
   if (!mode.Next() || mode.Text(0) != "wal" || mode.Next()) {
-    Fail(ErrorKind::kIo, "cannot create {}: its file system cannot hold a write-ahead log", path);
+    Fail(ErrorKind::kIo, "cannot create {}: its file system cannot hold a write-ahead log",
+         connection.path());
   }
 }
 

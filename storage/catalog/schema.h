@@ -9,6 +9,8 @@ namespace drumlin {
 
 // Fills the empty file at `path`, which nobody else has open, and does not sync it.
 void WriteNewCatalog(const std::string& path);
+// For a file that nobody else has open.
+void UseWriteAheadLog(SqliteConnection& connection);
 
 // A catalog in memory, as that of the DB at `path` would be when new.
 std::unique_ptr<SqliteConnection> OpenEmptyCatalog(const std::string& path);

@@ -98,6 +98,8 @@ std::optional<CommitRecord> CommitChanges(CatalogFile& catalog, Store& store, co
       files->Sync();
     }
   }
+  // A remote store refuses a folder that does not own it. Files may have been synced long ago.
+  if (store.IsRemote()) store.Sync({});
 
   CatalogFile::Transaction transaction = catalog.BeginWrite();
   std::optional<CommitRecord> commit =

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/records.h"
+#include "storage/catalog/remote_store.h"
 #include "storage/partition/frame.h"
 #include "storage/partition/wire.h"
 #include "storage/write/lease.h"
@@ -42,7 +43,9 @@ bool RecordsOwnName(const Store& store, const std::string& name) {
     store.Read(name, size - tail_bytes, tail);
     const FileId id{WireReader(tail).Fixed<decltype(FileId::bytes)>()};
     return id.PartitionName() == name && PartitionFrame(id, std::move(frame)).file_bytes() == size;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    // A store that has gone away says nothing about the file.
+    if (error.kind() == ErrorKind::kIo && store.IsRemote()) throw;
     return false;
   }
 }
@@ -70,6 +73,9 @@ Leftovers::Leftovers(const Storage& storage) {
     SqliteConnection& sql = transaction->sql();
     for (SqliteRows rows = sql.Query("SELECT name FROM files"); rows.Next();) {
       wanted.insert(ReadFileId(sql, rows.Blob(0)).PartitionName());
+    }
+    for (std::string& name : ReadStrandedFiles(sql, storage.clock().NowMicros())) {
+      wanted.insert(std::move(name));
     }
   }
 

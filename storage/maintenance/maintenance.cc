@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 #include <thread>
 
 #include "core/error.h"
@@ -19,6 +20,8 @@ namespace {
 constexpr std::chrono::milliseconds kLockRetry{10};
 // Other commits wait for a transaction of maintenance, so each removes a bounded number of stays.
 constexpr size_t kStaysPerTransaction = 2000;
+// Each deletion from a remote store waits for several round trips.
+constexpr size_t kDeletionsAtOnce = 16;
 
 // The time that a file spent in a table.
 struct Stay {
@@ -72,8 +75,12 @@ bool IsLeased(const Stay& stay, const LeasedVersions& leased) {
 
 class Maintenance {
  public:
-  Maintenance(Storage& storage, const std::function<void(uint64_t, uint64_t)>& on_progress)
-      : storage_(storage), catalog_(storage.catalog()), on_progress_(on_progress) {}
+  Maintenance(Storage& storage, const std::function<void(uint64_t, uint64_t)>& on_progress,
+              const std::function<void(bool)>& save_catalog)
+      : storage_(storage),
+        catalog_(storage.catalog()),
+        on_progress_(on_progress),
+        save_catalog_(save_catalog) {}
 
   MaintenanceFindings Run();
 
@@ -91,10 +98,13 @@ class Maintenance {
   std::vector<DoomedFile> RemoveStays(std::span<const Stay> stays);
   void CountFilesInUse(const std::map<int64_t, int64_t>& leased_stays_by_file);
   void Delete(const DoomedFile& file);
+  void SaveCatalogAndDelete();
 
   Storage& storage_;
   CatalogFile& catalog_;
   const std::function<void(uint64_t, uint64_t)>& on_progress_;
+  const std::function<void(bool)>& save_catalog_;
+  std::vector<std::string> postponed_;  // To be deleted once the catalog has been saved.
   bool catalog_is_sound_ = false;
   MaintenanceFindings report_;
 };
@@ -190,9 +200,27 @@ void Maintenance::ReleaseStays() {
 }
 
 void Maintenance::Delete(const DoomedFile& file) {
-  storage_.store().Remove(file.name);
+  if (save_catalog_) {
+    postponed_.push_back(file.name);
+  } else {
+    storage_.store().Remove(file.name);
+  }
   ++report_.files_deleted;
   report_.bytes_deleted += file.bytes;
+}
+
+// Orphans wait too: a run that was killed before its snapshot leaves some that the last one lists.
+void Maintenance::SaveCatalogAndDelete() {
+  save_catalog_(!postponed_.empty());
+  for (size_t done = 0; done < postponed_.size(); done += kDeletionsAtOnce) {
+    on_progress_(done, postponed_.size());
+    std::vector<std::future<void>> deletions;
+    for (size_t i = done; i < std::min(done + kDeletionsAtOnce, postponed_.size()); ++i) {
+      deletions.push_back(
+          std::async(std::launch::async, [this, i] { storage_.store().Remove(postponed_[i]); }));
+    }
+    for (std::future<void>& deletion : deletions) deletion.get();
+  }
 }
 
 MaintenanceFindings Maintenance::Run() {
@@ -211,6 +239,7 @@ MaintenanceFindings Maintenance::Run() {
   storage_.DropAbandonedTables();
   CommitHorizons();
   ReleaseStays();
+  if (save_catalog_) SaveCatalogAndDelete();
   leftovers.RemoveDeadLeases();
   return report_;
 }
@@ -219,7 +248,11 @@ MaintenanceFindings Maintenance::Run() {
 
 MaintenanceLock::MaintenanceLock(const Storage& storage, LockMode mode,
                                  const std::function<void()>& interrupt)
-    : folder_(PosixFile::OpenIfPresent(storage.catalog().folder().leases(), O_RDONLY)) {
+    : MaintenanceLock(storage.catalog().folder(), mode, interrupt) {}
+
+MaintenanceLock::MaintenanceLock(const DbFolder& folder, LockMode mode,
+                                 const std::function<void()>& interrupt)
+    : folder_(PosixFile::OpenIfPresent(folder.leases(), O_RDONLY)) {
   while (folder_ && !folder_->TryLock(mode)) {
     interrupt();
     std::this_thread::sleep_for(kLockRetry);
@@ -227,8 +260,9 @@ MaintenanceLock::MaintenanceLock(const Storage& storage, LockMode mode,
 }
 
 MaintenanceFindings MaintainDb(Storage& storage,
-                               const std::function<void(uint64_t, uint64_t)>& on_progress) {
-  return Maintenance(storage, on_progress).Run();
+                               const std::function<void(uint64_t, uint64_t)>& on_progress,
+                               const std::function<void(bool)>& save_catalog) {
+  return Maintenance(storage, on_progress, save_catalog).Run();
 }
 
 }  // namespace drumlin

@@ -3,7 +3,7 @@
 //   1. Commit each table's purge horizon. From then on no new reader gets a version before it.
 //   2. Read the reader leases, which show the readers that came in time.
 //   3. Commit the removal of the catalog's rows that neither needs.
-//   4. Delete their files.
+//   4. Delete their files: at once, or on a remote store after a snapshot of the catalog.
 //
 // A run that is killed after any step leaves work that the next one finds: rows behind a horizon,
 // or orphans.
@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/db_folder.h"
 #include "storage/posix_file.h"
 #include "storage/storage.h"
 
@@ -26,6 +27,7 @@ class MaintenanceLock {
  public:
   // `interrupt` is called while it waits, and may throw.
   MaintenanceLock(const Storage& storage, LockMode mode, const std::function<void()>& interrupt);
+  MaintenanceLock(const DbFolder& folder, LockMode mode, const std::function<void()>& interrupt);
 
  private:
   std::optional<PosixFile> folder_;
@@ -44,7 +46,10 @@ struct MaintenanceFindings {
 
 // The DB must exist. `on_progress` gets the work done and its total, which is 0 while it is
 // unknown, and may throw to stop the run. A catalog that is damaged throws before any change.
+// `save_catalog`, if given, is called once, under the lock: after the catalog has let go of all
+// the files that the run deletes, and before the first of them is deleted.
 MaintenanceFindings MaintainDb(Storage& storage,
-                               const std::function<void(uint64_t, uint64_t)>& on_progress);
+                               const std::function<void(uint64_t, uint64_t)>& on_progress,
+                               const std::function<void(bool will_delete)>& save_catalog = {});
 
 }  // namespace drumlin
