@@ -6,6 +6,8 @@
 namespace drumlin {
 
 void ReturnFreedMemory() noexcept {
+  // On a thread that has never allocated, collecting would do nothing.
+  mi_thread_init();
   mi_collect(/*force=*/true);
 #ifdef __GLIBC__
   malloc_trim(0);
