@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/heap.h"
 #include "exec/operator.h"
 #include "kernels/hash.h"
 
@@ -24,6 +25,10 @@ constexpr size_t kFewestPieces = 8;
 constexpr size_t kMostPieces = 256;
 // Groups take up to about four times their bytes on disk, and parts should fit with room to spare.
 constexpr size_t kTableBytesPerPieceByte = 8;
+// Freed pages stay resident, so they are returned each time this part of the limit has been
+// flushed, but not so often that it shows in the time.
+constexpr size_t kLimitBytesPerReturnedByte = 4;
+constexpr size_t kLeastReturnedBytes = size_t{8} << 20;
 
 size_t PieceCount(size_t wanted) { return std::clamp(wanted, kFewestPieces, kMostPieces); }
 
@@ -87,8 +92,14 @@ void SpilledGroups::Flush(Collector& collector) {
       piece.bytes += piece.batches.back().extent.bytes;
     });
   }
+  flushed_bytes_ += collector.table.GroupBytes() + collector.state_arena.allocated_bytes();
   collector.table.Clear();
   collector.state_arena = Arena();
+  if (flushed_bytes_ >
+      std::max(budget_.limit_bytes() / kLimitBytesPerReturnedByte, kLeastReturnedBytes)) {
+    flushed_bytes_ = 0;
+    ReturnFreedMemory();
+  }
 }
 
 void SpilledGroups::Add(const KeyedRows& rows) {
@@ -141,6 +152,7 @@ size_t SpilledGroups::Finish() {
     for (size_t i = 0; i < pieces.size(); ++i) pieces[i].Append(collector->pieces[i]);
   }
   collectors_ = PerWorker<Collector>(0);
+  ReturnFreedMemory();
   KeepForNextStage(std::move(pieces));
   return NextStage().value_or(0);
 }

@@ -67,7 +67,8 @@ class SpilledGroups {
   size_t first_piece_count_;
   PerWorker<Collector> collectors_;
 
-  size_t stage_ = 0;  // Zero while rows are added.
+  std::atomic<size_t> flushed_bytes_ = 0;  // Since freed memory was last returned.
+  size_t stage_ = 0;                       // Zero while rows are added.
   size_t merged_pieces_ = 0;
   std::vector<Piece> pieces_;
   std::unique_ptr<SpillFile> file_;

@@ -1,6 +1,7 @@
 // Watches the memory of another grouping, and moves its groups to disk when it takes too much.
 #include <atomic>
 
+#include "core/heap.h"
 #include "exec/aggregate/spilled_groups.h"
 #include "exec/spill/holding.h"
 
@@ -84,6 +85,7 @@ class SpillingGrouping final : public Grouping {
     first_method_ = in_memory_->Describe();
     spilled_->Drain(*in_memory_);
     in_memory_.reset();
+    ReturnFreedMemory();
   }
 
   GroupingSetup setup_;

@@ -31,7 +31,7 @@ struct Chain {
 
   // Of one that does not refer to runs.
   template <typename Stored, typename Visitor>
-  void ForEachRun(Visitor visit) const {
+  void ForEachRun(const Visitor& visit) const {
     for (const Page* page = newest; page != nullptr; page = page->older) {
       visit(std::string_view(reinterpret_cast<const char*>(page + 1), page->size * sizeof(Stored)));
     }
