@@ -41,6 +41,10 @@ std::vector<std::string> ExplainAnalyze(const PlanPtr& plan, StatementRun& run) 
   std::vector<std::string> lines = ExplainPlan(
       *plan, {.pruning = run.session().settings.use_pruning,
               .annotate = [&profile](const Plan& step) { return DescribeWork(profile, step); }});
+  if (const SpilledBytes spilled = run.spill().written(); spilled.local + spilled.remote > 0) {
+    lines.push_back(fmt::format("Spilled: {} bytes to local storage, {} to remote storage",
+                                spilled.local, spilled.remote));
+  }
   lines.push_back(
       fmt::format("Total: {} row{} in {:.3f} ms", rows, rows == 1 ? "" : "s", elapsed.count()));
   return lines;

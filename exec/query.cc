@@ -1,17 +1,68 @@
 #include "exec/query.h"
 
+#include <fmt/format.h>
+
+#include <list>
+
 #include "exec/batch_stream.h"
 #include "exec/scan/scan.h"
 
 namespace drumlin {
 namespace {
 
-OperatorPtr Start(const Plan& plan, const Plan& query, const ExecutionOptions& options) {
+// The statement's space as one step sees it, which counts what that step writes.
+class StepSpace final : public SpillSpace {
+ public:
+  explicit StepSpace(SpillSpace* space) : space_(space) {}
+
+  std::unique_ptr<SpillFile> NewFile() override {
+    return std::make_unique<File>(space_->NewFile(), step_bytes_);
+  }
+  SpilledBytes written() const override { return space_->written(); }
+  uint64_t step_bytes() const { return step_bytes_; }
+
+ private:
+  class File final : public SpillFile {
+   public:
+    File(std::unique_ptr<SpillFile> file, std::atomic<uint64_t>& written)
+        : file_(std::move(file)), written_(written) {}
+
+    Extent Write(std::span<const uint8_t> bytes) override {
+      const Extent extent = file_->Write(bytes);
+      written_ += bytes.size();
+      return extent;
+    }
+    void Read(const Extent& extent, std::span<uint8_t> out) const override {
+      file_->Read(extent, out);
+    }
+
+   private:
+    std::unique_ptr<SpillFile> file_;
+    std::atomic<uint64_t>& written_;
+  };
+
+  SpillSpace* space_;
+  std::atomic<uint64_t> step_bytes_ = 0;
+};
+
+struct StepSetting {
+  explicit StepSetting(const ExecutionOptions& query) : space(query.spill), options(query) {
+    if (query.spill != nullptr) options.spill = &space;
+  }
+
+  StepSpace space;
+  ExecutionOptions options;
+};
+
+// Adds to `settings` in the order of a profile's steps: each before its inputs.
+OperatorPtr Start(const Plan& plan, const Plan& query, const ExecutionOptions& options,
+                  std::list<StepSetting>& settings) {
+  const ExecutionOptions& own = settings.emplace_back(options).options;
   Inputs inputs;
-  for (const PlanPtr& input : plan.inputs) inputs.push_back(Start(*input, query, options));
+  for (const PlanPtr& input : plan.inputs)
+    inputs.push_back(Start(*input, query, options, settings));
   OperatorPtr started = std::visit(
-      [&](const auto& step) { return NewOperator(step, plan, options, std::move(inputs)); },
-      plan.step);
+      [&](const auto& step) { return NewOperator(step, plan, own, std::move(inputs)); }, plan.step);
   if (plan.inputs.empty() && started->AsScan() != nullptr) started->AsScan()->Foresee(query);
   return started;
 }
@@ -24,7 +75,8 @@ struct Query::State {
 
   PlanPtr plan;
   ExecutionOptions options;
-  OperatorPtr root = Start(*plan, *plan, options);
+  std::list<StepSetting> settings;
+  OperatorPtr root = Start(*plan, *plan, options, settings);
   BatchStream stream{*root};
 };
 
@@ -41,6 +93,13 @@ std::optional<Batch> Query::Next() {
 QueryProfile Query::Profile() const {
   QueryProfile profile;
   state_->root->AddTo(profile);
+  auto setting = state_->settings.begin();
+  for (StepProfile& step : profile.steps) {
+    const uint64_t bytes = (setting++)->space.step_bytes();
+    if (bytes == 0) continue;
+    step.method =
+        fmt::format("{} ({} bytes)", step.method.empty() ? "spilled" : step.method, bytes);
+  }
   return profile;
 }
 

@@ -9,6 +9,9 @@
 namespace drumlin {
 namespace {
 
+// Fewer bytes than this are not worth a write for each partition.
+constexpr size_t kLeastSpilledBytes = size_t{256} << 10;
+
 void AppendPositions(const Batch& batch, std::span<const uint64_t> rows,
                      std::vector<uint64_t>& positions) {
   const auto* all = batch.columns[ChangePlan::kPositionColumn].values<int64_t>();
@@ -21,15 +24,19 @@ ChangeReader::ChangeReader(StatementRun& run, const TableSnapshot& table, const 
     : table_(table),
       plan_(plan),
       query_(std::in_place, run, plan.query),
-      held_(run.memory(), "changed rows") {}
+      memory_(run.memory()),
+      held_(memory_, "changed rows"),
+      spill_(run.spill()),
+      file_(spill_.NewFile()) {}
 
 std::optional<PartitionEdit> ChangeReader::NextEdit() {
   // In order, a partition is complete once a later one has begun.
-  while (!(plan_.in_partition_order && edits_.size() > 1) && ReadBatch()) {
+  while (!(in_order_.value_or(false) && edits_.size() > 1) && ReadBatch()) {
   }
   if (edits_.empty()) return std::nullopt;
   PartitionEdit edit = std::move(edits_.extract(edits_.begin()).mapped());
   held_.Resize(held_.bytes() - edit.allocated_bytes());
+  Restore(edit);
   next_partition_ = edit.partition + 1;
   Settle(edit);
   counts_[static_cast<size_t>(RowAction::kUpdate)] += edit.updated.size();
@@ -38,21 +45,33 @@ std::optional<PartitionEdit> ChangeReader::NextEdit() {
 }
 
 std::optional<Batch> ChangeReader::NextInserts() {
-  while (inserts_.empty()) {
+  while (inserts_.empty() && spilled_inserts_.empty()) {
     if (!ReadBatch()) return std::nullopt;
   }
-  Batch batch = std::move(inserts_.front());
-  inserts_.pop_front();
-  held_.Resize(held_.bytes() - batch.allocated_bytes());
+  Batch batch;
+  if (spilled_inserts_.empty()) {
+    batch = std::move(inserts_.front());
+    inserts_.pop_front();
+    held_.Resize(held_.bytes() - batch.allocated_bytes());
+  } else {
+    batch = ReadSpilledBatch(spilled_inserts_.front(), table_.schema(), *file_);
+    spilled_inserts_.pop_front();
+  }
   counts_[static_cast<size_t>(RowAction::kInsert)] += batch.rows;
   return batch;
 }
 
 bool ChangeReader::ReadBatch() {
+  SpillIfCrowded();
   std::optional<Batch> batch = query_ ? query_->NextBatch() : std::nullopt;
   if (!batch) {
     query_.reset();
     return false;
+  }
+  if (!in_order_) {
+    // A join that spills gives its rows in no order, and has written them all by now.
+    const SpilledBytes spilled = spill_.written();
+    in_order_ = plan_.in_partition_order && spilled.local + spilled.remote == 0;
   }
   const auto* partitions = batch->columns[ChangePlan::kPartitionColumn].values<int64_t>();
   const auto* actions = batch->columns[ChangePlan::kActionColumn].values<int64_t>();
@@ -104,6 +123,29 @@ void ChangeReader::HoldShare(const Batch& batch, size_t partition, const Share& 
     held->AppendRows(values, share.updates);
   }
   held_.Resize(other_bytes + edit.allocated_bytes());
+}
+
+// Early, since the next batch may make what is held double.
+void ChangeReader::SpillIfCrowded() {
+  if (held_.bytes() <= std::max(kLeastSpilledBytes, memory_.free_bytes() / 4)) return;
+  for (; !inserts_.empty(); inserts_.pop_front()) {
+    spilled_inserts_.push_back(SpillBatch(inserts_.front(), *file_));
+    held_.Resize(held_.bytes() - inserts_.front().allocated_bytes());
+  }
+  // In order, an edit is about to be handed out whole.
+  if (in_order_.value_or(false)) return;
+  for (auto& [partition, edit] : edits_) {
+    if (edit.updated.empty() && edit.deleted.empty()) continue;
+    const size_t other_bytes = held_.bytes() - edit.allocated_bytes();
+    spilled_edits_.emplace(partition, SpillEdit(edit, *file_));
+    held_.Resize(other_bytes + edit.allocated_bytes());
+  }
+}
+
+void ChangeReader::Restore(PartitionEdit& edit) {
+  while (const auto spilled = spilled_edits_.extract(edit.partition)) {
+    RestoreEdit(spilled.mapped(), *file_, edit);
+  }
 }
 
 void ChangeReader::Settle(PartitionEdit& edit) const {

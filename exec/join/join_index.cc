@@ -9,9 +9,8 @@
 namespace drumlin {
 namespace {
 
-// An array may have this many entries for each row, or kFreeEntries, which clear in a millisecond.
+// An array may have this many entries for each row.
 constexpr size_t kEntriesPerRow = 8;
-constexpr size_t kFreeEntries = size_t{1} << 20;
 constexpr uint64_t kNullHash = 0x6E756C6C;
 
 bool SameKey(const Vector& probe, size_t row, const Column& built, size_t built_row) {
@@ -33,11 +32,35 @@ bool SameKey(const Vector& probe, size_t row, const Column& built, size_t built_
 
 }  // namespace
 
-JoinIndex::JoinIndex(std::vector<Column> keys, std::vector<bool> nulls_match, size_t rows)
+Mask RowsThatCanMatch(std::span<const Vector> keys, const std::vector<bool>& nulls_match,
+                      const Mask& rows) {
+  Mask kept = rows;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].validity != nullptr && !nulls_match[i]) kept &= *keys[i].validity;
+  }
+  return kept;
+}
+
+void HashKeys(std::span<const Vector> keys, const Mask& rows, uint64_t* hashes) {
+  std::fill_n(hashes, kBlockRows, 0);
+  for (const Vector& key : keys) {
+    VisitLane(key.lane, [&]<typename T>(T) {
+      rows.ForEach([&](size_t row) {
+        // Odd, so that the order of the keys matters and no bit is lost.
+        constexpr uint64_t kSpread = 0x9E3779B97F4A7C15;
+        hashes[row] =
+            hashes[row] * kSpread + (key.IsNull(row) ? kNullHash : HashValue(key.As<T>()[row]));
+      });
+    });
+  }
+}
+
+JoinIndex::JoinIndex(std::vector<Column> keys, std::vector<bool> nulls_match, size_t rows,
+                     size_t free_entries)
     : keys_(std::move(keys)), nulls_match_(std::move(nulls_match)), rows_(rows) {
   if (rows >= INT32_MAX) Fail(ErrorKind::kOutOfMemory, "a join's smaller side has too many rows");
   next_.resize(rows);
-  if (!TryArray()) BuildHashed();
+  if (!TryArray(free_entries)) BuildHashed();
 }
 
 // Rows are linked from the last to the first, so that chains ascend.
@@ -46,7 +69,7 @@ void JoinIndex::Link(uint32_t row, uint32_t& first) {
   next_[row] = std::exchange(first, row);
 }
 
-bool JoinIndex::TryArray() {
+bool JoinIndex::TryArray(size_t free_entries) {
   if (keys_.size() != 1 || keys_[0].type().lane() != Lane::kInt64 || nulls_match_[0]) return false;
   const Column& key = keys_[0];
   const int64_t* values = key.values<int64_t>();
@@ -58,7 +81,7 @@ bool JoinIndex::TryArray() {
     greatest = std::max(greatest, values[row]);
   }
   const Int128 entries = Int128{greatest} - least_key_ + 2;
-  if (entries < 2 || entries > std::clamp<size_t>(kEntriesPerRow * rows_, kFreeEntries, INT32_MAX))
+  if (entries < 2 || entries > std::clamp<size_t>(kEntriesPerRow * rows_, free_entries, INT32_MAX))
     return false;
   memory_.Resize(static_cast<size_t>(entries) * sizeof(uint32_t));
   array_ = {memory_.As<uint32_t>(), static_cast<size_t>(entries)};
@@ -79,7 +102,7 @@ void JoinIndex::BuildHashed() {
   for (size_t block = BlockCount(rows_); block-- > 0;) {
     for (size_t i = 0; i < keys.size(); ++i) keys[i] = keys_[i].View(block);
     const size_t rows = std::min<size_t>(kBlockRows, rows_ - block * kBlockRows);
-    const Mask taken = WithoutNulls(keys, Mask::FirstRows(rows));
+    const Mask taken = RowsThatCanMatch(keys, nulls_match_, Mask::FirstRows(rows));
     Hash(keys, taken, hashes);
     for (size_t row = rows; row-- > 0;) {
       if (!taken.Test(row)) continue;
@@ -90,26 +113,8 @@ void JoinIndex::BuildHashed() {
   }
 }
 
-Mask JoinIndex::WithoutNulls(std::span<const Vector> keys, const Mask& rows) const {
-  Mask kept = rows;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (keys[i].validity != nullptr && !nulls_match_[i]) kept &= *keys[i].validity;
-  }
-  return kept;
-}
-
 void JoinIndex::Hash(std::span<const Vector> keys, const Mask& rows, uint64_t* hashes) const {
-  std::fill_n(hashes, kBlockRows, 0);
-  for (const Vector& key : keys) {
-    VisitLane(key.lane, [&]<typename T>(T) {
-      rows.ForEach([&](size_t row) {
-        // Odd, so that the order of the keys matters and no bit is lost.
-        constexpr uint64_t kSpread = 0x9E3779B97F4A7C15;
-        hashes[row] =
-            hashes[row] * kSpread + (key.IsNull(row) ? kNullHash : HashValue(key.As<T>()[row]));
-      });
-    });
-  }
+  HashKeys(keys, rows, hashes);
   rows.ForEach([&](size_t row) { __builtin_prefetch(&slots_[hashes[row] & (slots_.size() - 1)]); });
 }
 
@@ -134,7 +139,7 @@ void JoinIndex::FindInArray(const Vector& key, size_t rows, Mask& wanted, uint32
 
 Mask JoinIndex::Find(std::span<const Vector> keys, size_t rows, const Mask& active,
                      uint32_t* firsts) const {
-  Mask found = WithoutNulls(keys, active);
+  Mask found = RowsThatCanMatch(keys, nulls_match_, active);
   if (rows_ == 0) {
     found = Mask{};
   } else if (is_array()) {

@@ -13,10 +13,19 @@
 
 namespace drumlin {
 
+// Those of `rows` that have no NULL key, but for keys with `nulls_match`.
+Mask RowsThatCanMatch(std::span<const Vector> keys, const std::vector<bool>& nulls_match,
+                      const Mask& rows);
+
+// Sets hashes[i] for each of `rows`. There is room for a block of them.
+void HashKeys(std::span<const Vector> keys, const Mask& rows, uint64_t* hashes);
+
 class JoinIndex {
  public:
-  // A row with a NULL key is left out, unless `nulls_match` is set for that key.
-  JoinIndex(std::vector<Column> keys, std::vector<bool> nulls_match, size_t rows);
+  // A row with a NULL key is left out, unless `nulls_match` is set for that key. An array may
+  // have `free_entries` however few the rows are.
+  JoinIndex(std::vector<Column> keys, std::vector<bool> nulls_match, size_t rows,
+            size_t free_entries);
 
   // Stands for no row: it is the number of rows.
   uint32_t none() const { return rows_; }
@@ -31,6 +40,8 @@ class JoinIndex {
 
   // The most that it needs for each row, besides the keys.
   static constexpr size_t kBytesPerRow = 40;
+  // Rows that need no more than this can be numbered.
+  static constexpr size_t kMaxBytes = kBytesPerRow * (INT32_MAX - 1);
 
  private:
   struct Slot {
@@ -38,10 +49,9 @@ class JoinIndex {
     uint32_t first;
   };
 
-  bool TryArray();
+  bool TryArray(size_t free_entries);
   void BuildHashed();
   void Link(uint32_t row, uint32_t& first);
-  Mask WithoutNulls(std::span<const Vector> keys, const Mask& rows) const;
   void Hash(std::span<const Vector> keys, const Mask& rows, uint64_t* hashes) const;
   size_t FindSlot(std::span<const Vector> keys, size_t row, uint64_t hash) const;
   void FindInArray(const Vector& key, size_t rows, Mask& wanted, uint32_t* firsts) const;

@@ -25,10 +25,14 @@ ExpressionPtr AmongKeys(const ExpressionPtr& probe, const Column& keys) {
     }
     return MakeIn(probe, std::move(items));
   }
-  ExpressionPtr above = MakeCompare(CompareOp::kGreaterEqual, probe, MakeConstant(statistics.min));
-  if (statistics.max.is_null()) return above;
-  return MakeAnd(
-      {std::move(above), MakeCompare(CompareOp::kLessEqual, probe, MakeConstant(statistics.max))});
+  return WithinKeys(probe, statistics.min, statistics.max);
+}
+
+ExpressionPtr WithinKeys(const ExpressionPtr& probe, const Value& min, const Value& max) {
+  if (min.is_null()) return MakeConstant(Value::Boolean(false));
+  ExpressionPtr above = MakeCompare(CompareOp::kGreaterEqual, probe, MakeConstant(min));
+  if (max.is_null()) return above;
+  return MakeAnd({std::move(above), MakeCompare(CompareOp::kLessEqual, probe, MakeConstant(max))});
 }
 
 }  // namespace drumlin

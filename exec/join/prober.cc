@@ -52,17 +52,35 @@ void Prober::Probe(Block& block, const Consumer& consume) {
       plan_.condition == nullptr &&
       (!GivesPairs(kind) || (built_.index.is_unique() && !KeepsUnmatchedRight(kind)));
   if (!one_pass) matched = WalkChains(block, matched, consume);
-  const Mask unmatched = block.active() - matched;
-  if (kind == JoinKind::kMark) {
-    SetMarks(block, matched);
-    Give(block, block.active(), consume);
-  } else if (kind == JoinKind::kSemi || (kind == JoinKind::kInner && one_pass)) {
+  if (kind == JoinKind::kInner && one_pass) {
     Give(block, matched, consume);
   } else if (kind == JoinKind::kLeft && one_pass) {
     Give(block, block.active(), consume);
+  } else {
+    Settle(block, matched, consume);
+  }
+}
+
+void Prober::ProbeChunk(Block& block, Mask& matched, bool is_last, const Consumer& consume) {
+  Mask found = FindFirstMatches(block);
+  const bool gives_pairs = GivesPairs(plan_.kind);
+  if (!gives_pairs) found -= matched;
+  if (gives_pairs || plan_.condition != nullptr) found = WalkChains(block, found, consume);
+  matched |= found;
+  if (is_last) Settle(block, matched, consume);
+}
+
+// Gives the rows that depend only on whether there was a match.
+void Prober::Settle(Block& block, const Mask& matched, const Consumer& consume) {
+  const JoinKind kind = plan_.kind;
+  if (kind == JoinKind::kMark) {
+    SetMarks(block, matched);
+    Give(block, block.active(), consume);
+  } else if (kind == JoinKind::kSemi) {
+    Give(block, matched, consume);
   } else if (kind == JoinKind::kAnti || KeepsUnmatchedLeft(kind)) {
     std::fill_n(extended_.built_rows(), block.rows(), built_.index.none());
-    Give(block, unmatched, consume);
+    Give(block, block.active() - matched, consume);
   }
 }
 
@@ -74,7 +92,7 @@ void Prober::Give(Block& block, const Mask& rows, const Consumer& consume) {
 }
 
 void Prober::SetMarks(const Block& block, const Mask& matched) {
-  const bool may_be_null = plan_.mark_as_in && built_.index.none() > 0;
+  const bool may_be_null = plan_.mark_as_in && built_.has_rows;
   uint32_t* places = extended_.built_rows();
   for (size_t row = 0; row < block.rows(); ++row) {
     const bool unknown = may_be_null && (built_.has_null_key || key_vectors_[0].IsNull(row));

@@ -196,7 +196,7 @@ TEST_F(GroupingSpill, PercentilesOfOneHugeGroupAreThoseOfItsSortedValues) {
         "::DOUBLE, ABS(PERCENTILE_CONT(0.5 + 0.5e0 / 150000) WITHIN GROUP (ORDER BY v) / (" +
         at(75'000) + " / 2 + " + at(75'001) + " / 2) - 1) < 1e-9 FROM t";
     EXPECT_EQ(Run(sql).rows, Run("SELECT TRUE, TRUE, TRUE, TRUE").rows);
-    EXPECT_EQ(Check(sql), "spilled in 1 piece");
+    EXPECT_TRUE(Check(sql).starts_with("spilled in 1 piece ("));
   }
 }
 
