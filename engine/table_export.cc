@@ -1,7 +1,5 @@
 #include "engine/table_export.h"
 
-#include <sys/stat.h>
-
 #include "io/file_writer.h"
 
 namespace drumlin {
@@ -21,10 +19,8 @@ ExportReport ExportTable(StatementRun& run, std::string_view table_name, const s
     run.ReportFraction(report.rows, table->summary().rows);
   }
   run.EndQuery();
-  writer->Finish();
-
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0) report.file_bytes = static_cast<uint64_t>(status.st_size);
+  run.ThrowIfCancelled();
+  report.file_bytes = writer->Finish();
   return report;
 }
 

@@ -12,6 +12,7 @@
 #include "io/arrow_stream.h"
 #include "io/file_format.h"
 #include "io/file_source.h"
+#include "io/remote/remote_object.h"
 
 namespace drumlin {
 namespace {
@@ -36,6 +37,15 @@ LoadHistory HistoryOf(StatementRun& run, int64_t table_id) {
     if (append != nullptr && append->table_id == table_id) history.Add(append->rows.loaded_files);
   }
   return history;
+}
+
+// An object is read by many requests, which would mix two versions of one that is replaced.
+void RequireUnchanged(std::span<const InputFile> files, std::span<const LoadedFile> as_found) {
+  ForEachFile(files.size(), [&](size_t i) {
+    if (files[i].remote == nullptr) return;
+    if (files[i].remote->FetchFingerprint() == as_found[i].fingerprint) return;
+    Fail(ErrorKind::kData, "{}: it changed during the load", files[i].path);
+  });
 }
 
 }  // namespace
@@ -102,7 +112,7 @@ LoadReport TableLoad::FromFiles(const std::vector<std::string>& patterns) {
   const std::vector<InputFile> files = ChooseFiles(FindInputFiles(patterns, &ignored));
   NoticeFiles(run_, ignored, "passed over, as the extension is of no format that can be loaded");
   if (!files.empty()) {
-    WriteAndCommit(*OpenFiles(files, ReaderOptions()));
+    WriteAndCommit(*OpenFiles(files, ReaderOptions()), files);
   } else if (sets_key_) {
     CommitToTarget(std::make_shared<const StoredKey>(key_->ToStored(target_->definition())), {});
   }
@@ -110,7 +120,7 @@ LoadReport TableLoad::FromFiles(const std::vector<std::string>& patterns) {
 }
 
 LoadReport TableLoad::FromStream(ArrowArrayStream* stream) {
-  WriteAndCommit(*OpenArrowStream(stream, ReaderOptions()));
+  WriteAndCommit(*OpenArrowStream(stream, ReaderOptions()), {});
   return std::move(report_);
 }
 
@@ -119,6 +129,11 @@ std::vector<InputFile> TableLoad::ChooseFiles(const std::vector<InputFile>& file
   std::vector<std::optional<LoadedFile>> contents(files.size());
   tbb::parallel_for(size_t{0}, files.size(), [&](size_t i) {
     run_.ThrowIfCancelled();
+    if (const std::shared_ptr<const RemoteObject>& object = files[i].remote) {
+      contents[i] = {files[i].path, object->size_bytes(), object->modified_nanos(),
+                     object->FetchFingerprint()};
+      return;
+    }
     if (settings_.skip_loaded && history.IsUntouchedSinceLoad(files[i].path)) return;
     contents[i] = LoadedFile::Describe(files[i].path);
   });
@@ -161,7 +176,7 @@ LoadOptions TableLoad::ReaderOptions() const {
   return options;
 }
 
-void TableLoad::WriteAndCommit(TableSource& source) {
+void TableLoad::WriteAndCommit(TableSource& source, std::span<const InputFile> files) {
   TableDefinition definition =
       target_ ? target_->definition() : TableDefinition::Of(source.schema());
   definition.options = options_;
@@ -170,6 +185,7 @@ void TableLoad::WriteAndCommit(TableSource& source) {
   }
   StagedRows rows =
       key_ ? run_.WriteSorted(definition, *key_, source) : run_.Write(definition, source);
+  RequireUnchanged(files, chosen_files_);
   rows.loaded_files = std::move(chosen_files_);
   rows.require_unloaded = settings_.skip_loaded;
   report_.rows = rows.rows;

@@ -31,7 +31,7 @@ class TableLoad {
   LoadOptions ReaderOptions() const;
   // For an append with a key. Giving the table a new one is DDL.
   void ChooseKey(const std::string& text);
-  void WriteAndCommit(TableSource& source);
+  void WriteAndCommit(TableSource& source, std::span<const InputFile> files);
   void CommitToTarget(std::shared_ptr<const StoredKey> key, std::optional<StagedRows> rows);
 
   StatementRun& run_;

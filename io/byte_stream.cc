@@ -10,8 +10,10 @@ namespace {
 
 class FileBytes final : public ByteStream {
  public:
-  explicit FileBytes(const std::string& path)
-      : path_(path), file_(OpenForReading(path)), size_(Unwrap(file_->GetSize(), path, kIo)) {}
+  explicit FileBytes(const InputFile& file)
+      : path_(file.path),
+        file_(OpenForReading(file, ReadOrder::kStartToEnd)),
+        size_(Unwrap(file_->GetSize(), path_, kIo)) {}
 
   size_t Read(std::span<char> out) override {
     const int64_t count = Unwrap(file_->Read(std::ssize(out), out.data()), path_, kIo);
@@ -35,10 +37,10 @@ class FileBytes final : public ByteStream {
 // Arrow's CompressedInputStream drops the good bytes of the read that meets damage.
 class DecompressedBytes final : public ByteStream {
  public:
-  DecompressedBytes(const std::string& path, TextCompression compression)
-      : file_(path),
+  DecompressedBytes(const InputFile& file, TextCompression compression)
+      : file_(file),
         codec_(MakeCodec(compression)),
-        decompressor_(Unwrap(codec_->MakeDecompressor(), path, ErrorKind::kInternal)) {}
+        decompressor_(Unwrap(codec_->MakeDecompressor(), file.path, ErrorKind::kInternal)) {}
 
   size_t Read(std::span<char> out) override {
     size_t filled = 0;
@@ -84,9 +86,9 @@ class DecompressedBytes final : public ByteStream {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> OpenByteStream(const std::string& path, TextCompression compression) {
-  if (compression == TextCompression::kNone) return std::make_unique<FileBytes>(path);
-  return std::make_unique<DecompressedBytes>(path, compression);
+std::unique_ptr<ByteStream> OpenByteStream(const InputFile& file, TextCompression compression) {
+  if (compression == TextCompression::kNone) return std::make_unique<FileBytes>(file);
+  return std::make_unique<DecompressedBytes>(file, compression);
 }
 
 }  // namespace drumlin

@@ -30,6 +30,6 @@ class ByteStream {
   std::string damage_;
 };
 
-std::unique_ptr<ByteStream> OpenByteStream(const std::string& path, TextCompression compression);
+std::unique_ptr<ByteStream> OpenByteStream(const InputFile& file, TextCompression compression);
 
 }  // namespace drumlin

@@ -52,9 +52,9 @@ std::optional<T> TakeExtension(std::string_view& path, const Sign<T> (&signs)[N]
 }
 
 template <typename T, size_t N>
-std::optional<T> FindMagic(const std::string& path, const Sign<T> (&signs)[N]) {
+std::optional<T> FindMagic(const InputFile& file, const Sign<T> (&signs)[N]) {
   std::array<char, 8> bytes;
-  const size_t size = OpenByteStream(path, TextCompression::kNone)->Read(bytes);
+  const size_t size = OpenByteStream(file, TextCompression::kNone)->Read(bytes);
   for (const auto& [magic, meaning] : signs) {
     if (std::string_view(bytes.data(), size).starts_with(magic)) return meaning;
   }
@@ -72,17 +72,20 @@ std::optional<FileKind> KindByExtension(std::string_view path) {
   return FileKind{*format, compression.value_or(TextCompression::kNone)};
 }
 
-std::optional<FileKind> KindOfDataFile(const std::string& path) {
-  if (const std::optional<FileKind> kind = KindByExtension(path)) return kind;
-  if (const std::optional<FileFormat> format = FindMagic(path, kFormatMagic)) return {{*format}};
+std::optional<FileKind> KindOfDataFile(const InputFile& file) {
+  if (const std::optional<FileKind> kind = KindByExtension(file.path)) return kind;
+  if (const std::optional<FileFormat> format = FindMagic(file, kFormatMagic)) return {{*format}};
   return {};
 }
 
-FileKind KindOfNamedFile(const std::string& path) {
+FileKind KindOfNamedFile(const InputFile& file) {
+  const std::string& path = file.path;
+  std::optional<FileKind> kind = KindByExtension(path);
+  // Its footer may be all that is wanted, so a look at its start could double the requests.
+  if (file.remote != nullptr && kind && kind->format == FileFormat::kParquet) return *kind;
   // Content outranks the name: Arrow's two formats share extensions, and downloads often lose
   // their compression but not their .gz.
-  if (const std::optional<FileFormat> format = FindMagic(path, kFormatMagic)) return {*format};
-  std::optional<FileKind> kind = KindByExtension(path);
+  if (const std::optional<FileFormat> format = FindMagic(file, kFormatMagic)) return {*format};
   if (!kind) {
     std::string_view stem = path;
     TakeExtension(stem, kCompressionExtensions);
@@ -95,7 +98,7 @@ FileKind KindOfNamedFile(const std::string& path) {
     }
     kind.emplace();
   }
-  kind->compression = FindMagic(path, kCompressionMagic).value_or(TextCompression::kNone);
+  kind->compression = FindMagic(file, kCompressionMagic).value_or(TextCompression::kNone);
   return *kind;
 }
 

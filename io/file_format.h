@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/input_file.h"
+
 namespace drumlin {
 
 enum class FileFormat : uint8_t { kParquet, kCsv, kTsv, kArrowFile, kArrowStream };
@@ -25,10 +27,10 @@ inline constexpr std::string_view kKnownExtensions =
 std::optional<FileKind> KindByExtension(std::string_view path);
 
 // By its extension, or else by its first bytes. Throws kIo.
-std::optional<FileKind> KindOfDataFile(const std::string& path);
+std::optional<FileKind> KindOfDataFile(const InputFile& file);
 
 // For a file that the user named, which may also be text under a vague name such as .txt.
 // Throws kUnsupported where nothing tells.
-FileKind KindOfNamedFile(const std::string& path);
+FileKind KindOfNamedFile(const InputFile& file);
 
 }  // namespace drumlin

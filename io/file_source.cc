@@ -44,20 +44,20 @@ class LoadProgress {
   uint64_t done_bytes_ = 0;
 };
 
-Input DescribeByFormat(const std::string& path, const LoadOptions& options,
+Input DescribeByFormat(const InputFile& file, const LoadOptions& options,
                        const FileProgress& progress) {
-  const FileKind kind = KindOfNamedFile(path);
+  const FileKind kind = KindOfNamedFile(file);
   switch (kind.format) {
     case FileFormat::kParquet:
-      return DescribeParquet(path, progress);
+      return DescribeParquet(file, progress);
     case FileFormat::kArrowFile:
     case FileFormat::kArrowStream:
-      return DescribeIpc(path, kind.format, progress);
+      return DescribeIpc(file, kind.format, progress);
     case FileFormat::kCsv:
     case FileFormat::kTsv:
       break;
   }
-  return DescribeCsv(path, kind, options, progress);
+  return DescribeCsv(file, kind, options, progress);
 }
 
 // Hive and Spark move a column out of the files and into folder names such as year=2026.
@@ -81,7 +81,7 @@ std::unique_ptr<TableSource> OpenFiles(const std::vector<InputFile>& files,
   const auto progress = std::make_shared<LoadProgress>(files, options);
   std::vector<Input> inputs(files.size());
   ForEachFile(files.size(), [&](size_t i) {
-    inputs[i] = DescribeByFormat(files[i].path, options,
+    inputs[i] = DescribeByFormat(files[i], options,
                                  [progress, i](double fraction) { progress->Report(i, fraction); });
     NoteFolderColumns(inputs[i]);
   });

@@ -14,7 +14,7 @@
 #include "io/arrow_stream.h"
 #include "io/csv/csv_printer.h"
 #include "io/input.h"
-#include "io/pending_file.h"
+#include "io/pending_output.h"
 
 namespace drumlin {
 namespace {
@@ -56,18 +56,20 @@ class StreamWriter : public FileWriter {
     }
   }
 
-  void Finish() final {
+  uint64_t Finish() final {
     WriteEnd();
     Ensure(sink_->Close());
-    file_.Publish();
+    return file_->Publish();
   }
 
  protected:
   StreamWriter(const std::string& path, Schema schema, TextCompression compression)
-      : context_("cannot write " + path), schema_(std::move(schema)), file_(path) {
+      : context_("cannot write " + path),
+        schema_(std::move(schema)),
+        file_(CreatePendingOutput(path)) {
     arrow::MemoryPool* pool = arrow::default_memory_pool();
-    sink_ = Ensure(arrow::io::BufferedOutputStream::Create(
-        kOutputBufferBytes, pool, Ensure(arrow::io::FileOutputStream::Open(file_.hidden_path()))));
+    sink_ =
+        Ensure(arrow::io::BufferedOutputStream::Create(kOutputBufferBytes, pool, file_->stream()));
     if (compression == TextCompression::kNone) return;
     codec_ = MakeCodec(compression);
     sink_ = Ensure(arrow::io::CompressedOutputStream::Make(codec_.get(), sink_));
@@ -106,7 +108,7 @@ class StreamWriter : public FileWriter {
  private:
   std::string context_;
   Schema schema_;
-  PendingFile file_;
+  std::unique_ptr<PendingOutput> file_;
   std::unique_ptr<arrow::util::Codec> codec_;
   std::shared_ptr<arrow::io::OutputStream> sink_;
 };

@@ -8,8 +8,8 @@
 
 namespace drumlin {
 
-// Rows go to a hidden file beside the path. Destruction without Finish() removes that file, and
-// leaves whatever was at the path.
+// Rows go to a hidden file beside the path, or for s3:// to an unfinished upload. Destruction
+// without Finish() removes that, and leaves whatever was at the path.
 class FileWriter {
  public:
   virtual ~FileWriter() = default;
@@ -17,8 +17,8 @@ class FileWriter {
   // Batches may have any size.
   virtual void Write(const Batch& batch) = 0;
 
-  // Syncs the file, then renames it over the path.
-  virtual void Finish() = 0;
+  // Puts the whole file in the path's place, durably, and gives its size in bytes.
+  virtual uint64_t Finish() = 0;
 };
 
 // The format follows the extension: .parquet; .csv or .tsv, with .gz or .zst after it or not;

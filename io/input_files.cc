@@ -8,11 +8,13 @@
 #include <atomic>
 #include <exception>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "core/error.h"
 #include "core/text_scanner.h"
 #include "io/file_format.h"
+#include "io/remote/remote_object.h"
 
 namespace drumlin {
 namespace {
@@ -45,12 +47,14 @@ bool NaturallyBefore(const fs::path& left, const fs::path& right) {
   return a != b ? a < b : left.native() < right.native();
 }
 
-// Without hidden names, and markers such as _SUCCESS.
+// Also markers such as _SUCCESS.
+bool IsHidden(const std::string& name) { return name.starts_with('.') || name.starts_with('_'); }
+
 std::vector<fs::path> ListFolder(const fs::path& folder) {
   std::vector<fs::path> entries;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
     const std::string name = entry.path().filename();
-    if (name.front() != '.' && name.front() != '_') entries.push_back(folder / name);
+    if (!IsHidden(name)) entries.push_back(folder / name);
   }
   std::ranges::sort(entries, NaturallyBefore);
   return entries;
@@ -58,27 +62,114 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
 
 bool HasWildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
 
+using Names = std::span<const fs::path>;
+
+bool MatchesName(const fs::path& part, const fs::path& name) {
+  if (!HasWildcard(part)) return part == name;
+  return !IsHidden(name) && fnmatch(part.c_str(), name.c_str(), 0) == 0;
+}
+
+enum class Reach : uint8_t { kNone, kInFolder, kNamed };
+
+// How a glob reaches an object: as AddGlob would, if its key were a path.
+Reach ReachOf(Names parts, Names names) {
+  if (names.empty()) return parts.empty() ? Reach::kNamed : Reach::kNone;
+  if (parts.empty()) return std::ranges::any_of(names, IsHidden) ? Reach::kNone : Reach::kInFolder;
+  if (parts.front() == "**") {
+    const Reach here = ReachOf(parts.subspan(1), names);
+    return IsHidden(names.front()) ? here : std::max(here, ReachOf(parts, names.subspan(1)));
+  }
+  if (!MatchesName(parts.front(), names.front())) return Reach::kNone;
+  return ReachOf(parts.subspan(1), names.subspan(1));
+}
+
+std::vector<fs::path> Split(const fs::path& path) { return {path.begin(), path.end()}; }
+
+// All that a glob could reach under `base`. Of the folders there it lists only those that match.
+std::vector<InputFile> ListForGlob(const RemoteBucket& bucket, const S3Url& base, Names parts) {
+  const bool takes_all = parts.empty() || parts.front() == "**";
+  RemoteBucket::Listing listing = bucket.List(base, takes_all);
+  for (const S3Url& folder : listing.folders) {
+    if (takes_all || !MatchesName(parts.front(), fs::path(folder.key).filename())) continue;
+    std::ranges::move(bucket.List(folder, true).objects, std::back_inserter(listing.objects));
+  }
+  std::ranges::sort(listing.objects, [](const InputFile& left, const InputFile& right) {
+    return std::ranges::lexicographical_compare(fs::path(left.path), fs::path(right.path),
+                                                NaturallyBefore);
+  });
+  return std::move(listing.objects);
+}
+
 class FileFinder {
  public:
   explicit FileFinder(std::vector<std::string>* ignored) : ignored_(ignored) {}
 
   void AddPattern(const std::string& pattern) {
     matches_ = 0;
+    if (IsRemotePath(pattern, "download the files first")) return AddRemote(pattern);
     const fs::path path = pattern;
     if (fs::exists(path)) {
       AddNamed(path);
-      if (matches_ > 0) return;
-      Fail(ErrorKind::kIo, "{}: the folder holds no file to load; the known extensions are {}",
-           pattern, kKnownExtensions);
+      if (matches_ == 0) FailAsEmpty(pattern);
+      return;
     }
     if (!HasWildcard(pattern)) Fail(ErrorKind::kIo, "{}: no such file or folder", pattern);
-    AddGlob({}, std::vector<fs::path>(path.begin(), path.end()));
+    AddGlob({}, Split(path));
     if (matches_ == 0) Fail(ErrorKind::kIo, "{}: no file matches", pattern);
   }
 
   std::vector<InputFile> TakeFiles() { return std::move(files_); }
 
  private:
+  [[noreturn]] static void FailAsEmpty(const std::string& folder) {
+    Fail(ErrorKind::kIo, "{}: the folder holds no file to load; the known extensions are {}",
+         folder, kKnownExtensions);
+  }
+
+  void AddRemote(const std::string& pattern) {
+    const S3Url url = S3Url::Parse(pattern);
+    std::shared_ptr<const RemoteBucket>& bucket = buckets_[url.bucket];
+    if (bucket == nullptr) bucket = std::make_shared<RemoteBucket>(url);
+    if (!pattern.ends_with('/')) {
+      if (std::optional<InputFile> object = bucket->Find(url)) return AddObject(*std::move(object));
+    }
+    // As on disk, a folder that has the very name outranks the glob.
+    if (AddObjects(*bucket, url, {})) {
+      if (matches_ == 0) FailAsEmpty(pattern);
+      return;
+    }
+    if (!HasWildcard(url.key)) Fail(ErrorKind::kIo, "{}: no such object or folder", pattern);
+    const std::vector<fs::path> all = Split(url.key);
+    Names parts = all;
+    S3Url base{url.bucket, ""};
+    for (; !HasWildcard(parts.front()); parts = parts.subspan(1)) {
+      base = base.Child(parts.front().native());
+    }
+    AddObjects(*bucket, base, parts);
+    if (matches_ == 0) Fail(ErrorKind::kIo, "{}: no object matches", pattern);
+  }
+
+  // False if it came across no object at all.
+  bool AddObjects(const RemoteBucket& bucket, const S3Url& base, Names parts) {
+    const std::vector<InputFile> objects = ListForGlob(bucket, base, parts);
+    const size_t base_length = base.ToString().size() + 1;
+    for (const InputFile& object : objects) {
+      const Reach reach = ReachOf(parts, Split(object.path.substr(base_length)));
+      if (reach == Reach::kNone) continue;
+      if (reach == Reach::kNamed || KindOfDataFile(object)) {
+        AddObject(object);
+      } else if (ignored_ != nullptr) {
+        ignored_->push_back(object.path);
+      }
+    }
+    return !objects.empty();
+  }
+
+  void AddObject(InputFile object) {
+    ++matches_;
+    if (seen_.insert(object.path).second) files_.push_back(std::move(object));
+  }
+
   void AddNamed(const fs::path& path) {
     if (fs::is_directory(path)) {
       AddFolder(path);
@@ -102,7 +193,7 @@ class FileFinder {
     for (const fs::path& entry : ListFolder(folder)) {
       if (fs::is_directory(entry)) {
         AddFolder(entry);
-      } else if (fs::is_regular_file(entry) ? KindOfDataFile(entry)
+      } else if (fs::is_regular_file(entry) ? KindOfDataFile({entry})
                                             : KindByExtension(entry.native())) {
         AddFile(entry);
       } else if (ignored_ != nullptr) {
@@ -112,7 +203,7 @@ class FileFinder {
     open_folders_.erase(entered);
   }
 
-  void AddGlob(const fs::path& base, std::span<const fs::path> parts) {
+  void AddGlob(const fs::path& base, Names parts) {
     if (parts.empty()) {
       if (fs::exists(base)) AddNamed(base);
     } else if (!HasWildcard(parts.front())) {
@@ -132,6 +223,7 @@ class FileFinder {
 
   std::vector<std::string>* ignored_;
   std::vector<InputFile> files_;
+  std::map<std::string, std::shared_ptr<const RemoteBucket>> buckets_;
   std::set<std::string> seen_;
   std::set<std::string> open_folders_;
   size_t matches_ = 0;  // Of the current pattern, with the files that an earlier one gave.

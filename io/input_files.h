@@ -1,23 +1,20 @@
 // Turns the paths, folders and globs that a user names into the files to load. Stateless.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace drumlin {
+#include "io/input_file.h"
 
-struct InputFile {
-  std::string path;  // As the user would write it, for messages.
-  uint64_t size_bytes = 0;
-};
+namespace drumlin {
 
 // The files of each pattern in turn, each file once. A folder is searched recursively; a glob takes
 // *, ?, [...] and **. Their files come sorted, with runs of digits in numeric order, and without
 // names that start with '.' or '_'. Files in a folder whose extension is of no known format are
 // passed over, and added to `ignored` if it is given. Throws kIo if a pattern gives no file.
+// A pattern may be an s3:// URL, where a folder is a prefix that ends at a slash.
 std::vector<InputFile> FindInputFiles(std::span<const std::string> patterns,
                                       std::vector<std::string>* ignored = nullptr);
 

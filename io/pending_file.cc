@@ -10,6 +10,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "storage/url_scheme.h"
 
 namespace drumlin {
 namespace {
@@ -23,6 +24,10 @@ namespace fs = std::filesystem;
 }  // namespace
 
 PendingFile::PendingFile(const std::string& path) {
+  if (IsUrl(path)) {
+    Fail(ErrorKind::kUsage, "this file cannot go to a URL ({}); name a local path",
+         SchemeOfUrl(path));
+  }
   std::error_code error;
   path_ = fs::weakly_canonical(fs::absolute(path), error);
   if (error) FailToWrite(path, error.value());

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "storage/posix_file.h"
+#include "storage/url_scheme.h"
 
 namespace drumlin {
 namespace {
@@ -24,6 +25,13 @@ bool IsUnfinished(const std::string& name) {
 
 std::string Absolute(std::string path) {
   if (path.empty()) Fail(ErrorKind::kUsage, "the database folder's name is empty");
+  if (IsUrl(path)) {
+    Fail(ErrorKind::kUsage,
+         "a database is a local folder, not a URL ({}); to keep its partitions in an object store, "
+         "run: drumlin init FOLDER --store s3://BUCKET/PREFIX (with --restore if a database is "
+         "there already)",
+         SchemeOfUrl(path));
+  }
   while (path.size() > 1 && path.back() == '/') path.pop_back();
   if (path.front() == '/') return path;
   char current[PATH_MAX];

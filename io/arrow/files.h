@@ -14,9 +14,27 @@
 
 namespace drumlin {
 
+// Takes an error of the store through Arrow's readers and writers, so that it is not mistaken for
+// damage to the file.
+class CarriedError final : public arrow::StatusDetail {
+ public:
+  explicit CarriedError(Error error) : error_(std::move(error)) {}
+
+  static arrow::Status StatusOf(const Error& error);
+  // Does nothing if `status` carries none.
+  static void RethrowFrom(const arrow::Status& status);
+
+  const char* type_id() const override { return "drumlin::Error"; }
+  std::string ToString() const override { return error_.what(); }
+
+ private:
+  Error error_;
+};
+
 // Throws "CONTEXT: Arrow's message".
 inline void Check(const arrow::Status& status, std::string_view context, ErrorKind kind) {
   if (status.ok()) return;
+  CarriedError::RethrowFrom(status);
   if (status.IsOutOfMemory()) kind = ErrorKind::kOutOfMemory;
   if (status.IsNotImplemented()) kind = ErrorKind::kUnsupported;
   if (status.IsCancelled()) kind = ErrorKind::kCancelled;
@@ -33,9 +51,9 @@ T Unwrap(arrow::Result<T> result, std::string_view context, ErrorKind kind) {
   return std::move(result).ValueUnsafe();
 }
 
-inline std::shared_ptr<arrow::io::RandomAccessFile> OpenForReading(const std::string& path) {
-  return Unwrap(arrow::io::ReadableFile::Open(path), path, ErrorKind::kIo);
-}
+enum class ReadOrder : uint8_t { kStartToEnd, kAny };
+
+std::shared_ptr<arrow::io::RandomAccessFile> OpenForReading(const InputFile& file, ReadOrder order);
 
 inline std::unique_ptr<arrow::util::Codec> MakeCodec(TextCompression compression) {
   // The levels of the gzip and zstd programs. Arrow's own for gzip is several times as slow.

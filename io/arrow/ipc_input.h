@@ -1,14 +1,12 @@
 // Arrow IPC files and streams on disk. Stateless.
 #pragma once
 
-#include <string>
-
 #include "io/file_format.h"
 #include "io/input.h"
 
 namespace drumlin {
 
 // Reads the schema. The reader holds one of the file's record batches at a time.
-Input DescribeIpc(const std::string& path, FileFormat format, const FileProgress& progress);
+Input DescribeIpc(const InputFile& source, FileFormat format, const FileProgress& progress);
 
 }  // namespace drumlin

@@ -100,10 +100,10 @@ arrow::ipc::IpcReadOptions IpcOptions() {
   return options;
 }
 
-RecordBatches OpenIpcFile(const std::string& path, const FileProgress& progress) {
-  const auto reader =
-      Unwrap(arrow::ipc::RecordBatchFileReader::Open(OpenForReading(path), IpcOptions()),
-             path + ": truncated, damaged or no Arrow file", kData);
+RecordBatches OpenIpcFile(const InputFile& source, const FileProgress& progress) {
+  const auto file = OpenForReading(source, ReadOrder::kStartToEnd);
+  const auto reader = Unwrap(arrow::ipc::RecordBatchFileReader::Open(file, IpcOptions()),
+                             source.path + ": truncated, damaged or no Arrow file", kData);
   const auto next = [reader, progress, done = 0]() mutable -> arrow::Result<RecordBatchPtr> {
     const int count = reader->num_record_batches();
     progress(done == count ? 1 : static_cast<double>(done) / count);
@@ -113,8 +113,9 @@ RecordBatches OpenIpcFile(const std::string& path, const FileProgress& progress)
   return {reader->schema(), next};
 }
 
-RecordBatches OpenIpcStream(const std::string& path, const FileProgress& progress) {
-  const auto file = OpenForReading(path);
+RecordBatches OpenIpcStream(const InputFile& source, const FileProgress& progress) {
+  const std::string& path = source.path;
+  const auto file = OpenForReading(source, ReadOrder::kStartToEnd);
   const int64_t size = Unwrap(file->GetSize(), path, ErrorKind::kIo);
   const auto reader = Unwrap(arrow::ipc::RecordBatchStreamReader::Open(file, IpcOptions()),
                              path + ": truncated, damaged or no Arrow stream", kData);
@@ -138,15 +139,16 @@ RecordBatches OpenIpcStream(const std::string& path, const FileProgress& progres
 
 }  // namespace
 
-Input DescribeIpc(const std::string& path, FileFormat format, const FileProgress& progress) {
+Input DescribeIpc(const InputFile& source, FileFormat format, const FileProgress& progress) {
   const auto open = format == FileFormat::kArrowFile ? OpenIpcFile : OpenIpcStream;
-  const std::shared_ptr<arrow::Schema> schema = open(path, progress).schema;
-  Input input{.name = path};
+  const std::shared_ptr<arrow::Schema> schema = open(source, progress).schema;
+  Input input{.name = source.path};
   DescribeFields(*schema, input);
   input.read = [=](const Schema&) {
-    RecordBatches batches = open(path, progress);
-    if (!batches.schema->Equals(*schema)) Fail(kData, "{}: it changed during the load", path);
-    return std::make_unique<RecordBatchPieces>(path, std::move(batches));
+    RecordBatches batches = open(source, progress);
+    if (!batches.schema->Equals(*schema))
+      Fail(kData, "{}: it changed during the load", source.path);
+    return std::make_unique<RecordBatchPieces>(source.path, std::move(batches));
   };
   return input;
 }

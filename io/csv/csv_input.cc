@@ -158,15 +158,15 @@ void CheckDelimiter(char delimiter) {
 
 }  // namespace
 
-Input DescribeCsv(const std::string& path, FileKind kind, const LoadOptions& options,
+Input DescribeCsv(const InputFile& source, FileKind kind, const LoadOptions& options,
                   const FileProgress& progress) {
   CsvOptions csv = options.csv;
   if (kind.format == FileFormat::kTsv && !csv.delimiter) csv.delimiter = '\t';
   if (csv.delimiter) CheckDelimiter(*csv.delimiter);
-  TextFile file{path, kind.compression, csv.encoding};
+  TextFile file{source, kind.compression, csv.encoding};
   if (file.encoding == TextEncoding::kDetect) file.encoding = SniffEncoding(file);
 
-  Input input{.name = path, .has_names = csv.header};
+  Input input{.name = source.path, .has_names = csv.header};
   const auto plan = std::make_shared<CsvPlan>();
   try {
     *plan = MakePlan(file, csv, options.target, progress, input.notices);

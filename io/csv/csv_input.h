@@ -1,8 +1,6 @@
 // CSV files, read twice: once to settle every column's type, then for their values. Stateless.
 #pragma once
 
-#include <string>
-
 #include "io/file_format.h"
 #include "io/input.h"
 #include "io/load_options.h"
@@ -10,7 +8,7 @@
 namespace drumlin {
 
 // Makes the first pass, in parallel, which also finds ragged and broken rows.
-Input DescribeCsv(const std::string& path, FileKind kind, const LoadOptions& options,
+Input DescribeCsv(const InputFile& source, FileKind kind, const LoadOptions& options,
                   const FileProgress& progress);
 
 }  // namespace drumlin

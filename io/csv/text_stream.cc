@@ -22,7 +22,7 @@ int Windows1252CodePoint(uint8_t byte) {
 class TranscodedBytes final : public ByteStream {
  public:
   explicit TranscodedBytes(const TextFile& file)
-      : bytes_(OpenByteStream(file.path, file.compression)), encoding_(file.encoding) {}
+      : bytes_(OpenByteStream(file, file.compression)), encoding_(file.encoding) {}
 
   size_t Read(std::span<char> out) override {
     size_t filled = 0;
@@ -105,8 +105,7 @@ bool IsWesternText(uint8_t previous, uint8_t byte, int run) {
 
 TextEncoding SniffEncoding(const TextFile& file) {
   std::array<char, 4> bytes{};
-  const std::string_view start(bytes.data(),
-                               OpenByteStream(file.path, file.compression)->Read(bytes));
+  const std::string_view start(bytes.data(), OpenByteStream(file, file.compression)->Read(bytes));
   if (start.starts_with(kUtf8ByteOrderMark)) return TextEncoding::kUtf8;
   if (start.starts_with("\xFF\xFE")) return TextEncoding::kUtf16Le;
   if (start.starts_with("\xFE\xFF")) return TextEncoding::kUtf16Be;
@@ -117,7 +116,7 @@ TextEncoding SniffEncoding(const TextFile& file) {
 }
 
 bool LooksLikeWindows1252(const TextFile& file) {
-  const std::unique_ptr<ByteStream> stream = OpenByteStream(file.path, file.compression);
+  const std::unique_ptr<ByteStream> stream = OpenByteStream(file, file.compression);
   std::string bytes(kReadBytes, 0);
   uint8_t previous = 0;
   int run = 0;
@@ -133,7 +132,7 @@ bool LooksLikeWindows1252(const TextFile& file) {
 
 std::unique_ptr<ByteStream> OpenTextStream(const TextFile& file) {
   if (file.encoding == TextEncoding::kUtf8 || file.encoding == TextEncoding::kDetect) {
-    return OpenByteStream(file.path, file.compression);
+    return OpenByteStream(file, file.compression);
   }
   return std::make_unique<TranscodedBytes>(file);
 }

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "drumlin/csv_options.h"
 #include "io/byte_stream.h"
 
 namespace drumlin {
 
-struct TextFile {
-  std::string path;
+struct TextFile : InputFile {
   TextCompression compression = TextCompression::kNone;
   TextEncoding encoding = TextEncoding::kUtf8;
 };

@@ -13,6 +13,7 @@
 
 #include "io/arrow/files.h"
 #include "io/arrow/import.h"
+#include "io/remote/remote_file.h"
 
 namespace drumlin {
 namespace {
@@ -24,6 +25,37 @@ constexpr ErrorKind kData = ErrorKind::kData;
 constexpr size_t kWholeGroupBytes = 3 * kPieceBytes;
 // For each column of a large group, in place of its whole chunk.
 constexpr int64_t kStreamBufferBytes = int64_t{32} << 10;
+// For all its columns together, where each refill is a request to a store.
+constexpr int64_t kRemoteBuffersBytes = int64_t{64} << 20;
+constexpr int64_t kMostRemoteBufferBytes = int64_t{4} << 20;
+// Small row groups are downloaded together, up to this much.
+constexpr uint64_t kMergedGroupsBytes = uint64_t{4} << 20;
+
+int64_t StreamBufferBytes(const ParquetLayout& layout) {
+  if (layout.source.remote == nullptr) return kStreamBufferBytes;
+  return std::clamp(kRemoteBuffersBytes / std::max<int64_t>(std::ssize(layout.schema), 1),
+                    kStreamBufferBytes, kMostRemoteBufferBytes);
+}
+
+// The least range of a file that holds some column chunks.
+struct ByteRange {
+  void Add(const parquet::ColumnChunkMetaData& chunk) {
+    int64_t start = chunk.data_page_offset();
+    if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
+      start = std::min(start, chunk.dictionary_page_offset());
+    }
+    if (start <= 0 || chunk.total_compressed_size() < 0) return;
+    begin = std::min<uint64_t>(begin, start);
+    end = std::max(end, static_cast<uint64_t>(start) + chunk.total_compressed_size());
+  }
+  void Add(const parquet::RowGroupMetaData& group) {
+    for (int leaf = 0; leaf < group.num_columns(); ++leaf) Add(*group.ColumnChunk(leaf));
+  }
+  uint64_t size() const { return end > begin ? end - begin : 0; }
+
+  uint64_t begin = UINT64_MAX;
+  uint64_t end = 0;
+};
 
 // For nested fields, and flat ones whose values need Arrow's conversions.
 class ArrowFieldReader final : public FieldReader {
@@ -62,11 +94,12 @@ void CollectLeaves(const parquet::arrow::SchemaField& field, std::vector<int>& l
 
 }  // namespace
 
-ParquetFile::ParquetFile(ParquetLayout layout) : layout_(std::move(layout)) {
+ParquetFile::ParquetFile(ParquetLayout layout)
+    : layout_(std::move(layout)), bytes_(OpenForReading(layout_.source, ReadOrder::kAny)) {
   parquet::ReaderProperties properties;
   properties.set_page_checksum_verification(true);
   if (layout_.has_large_group) properties.enable_buffered_stream();
-  properties.set_buffer_size(kStreamBufferBytes);
+  properties.set_buffer_size(StreamBufferBytes(layout_));
   parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
   arrow_properties.set_pre_buffer(false);
   arrow_properties.set_batch_size(static_cast<int64_t>(layout_.arrow_batch_rows));
@@ -75,19 +108,18 @@ ParquetFile::ParquetFile(ParquetLayout layout) : layout_(std::move(layout)) {
   PARQUET_ASSIGN_OR_THROW(
       reader_, parquet::arrow::FileReader::Make(
                    arrow::default_memory_pool(),
-                   parquet::ParquetFileReader::Open(OpenForReading(layout_.path), properties),
-                   arrow_properties));
+                   parquet::ParquetFileReader::Open(bytes_, properties), arrow_properties));
 }
 
 ParquetFile::~ParquetFile() = default;
 
 // Streamed, in case an INT96 column is large.
-ParquetFile ParquetFile::Probe(const std::string& path) {
-  return ParquetFile({.path = path, .has_large_group = true});
+ParquetFile ParquetFile::Probe(const InputFile& source) {
+  return ParquetFile({.source = source, .has_large_group = true});
 }
 
 ParquetLayout ParquetFile::FindLayout(Input& input) const {
-  ParquetLayout layout{.path = layout_.path, .stored_schema = metadata().schema()->ToString()};
+  ParquetLayout layout{.source = layout_.source, .stored_schema = metadata().schema()->ToString()};
   std::shared_ptr<arrow::Schema> schema;
   PARQUET_THROW_NOT_OK(reader_->GetSchema(&schema));
   DescribeFields(*schema, input);
@@ -183,6 +215,29 @@ std::unique_ptr<FieldReader> ParquetFile::OpenField(int group, size_t field_inde
   return std::make_unique<ArrowFieldReader>(std::move(batches), type);
 }
 
+std::shared_ptr<FetchedRange> ParquetFile::PrefetchField(int group, size_t field_index) const {
+  auto* remote = dynamic_cast<RemoteFile*>(bytes_.get());
+  if (remote == nullptr) return nullptr;
+  const std::unique_ptr<parquet::RowGroupMetaData> chunks = metadata().RowGroup(group);
+  ByteRange range;
+  for (const int leaf : LeavesOf(field_index)) range.Add(*chunks->ColumnChunk(leaf));
+  return remote->Prefetch(range.begin, range.size());
+}
+
+ParquetFile::Prefetched ParquetFile::PrefetchGroups(int first_group) const {
+  auto* remote = dynamic_cast<RemoteFile*>(bytes_.get());
+  if (remote == nullptr) return {nullptr, metadata().num_row_groups()};
+  ByteRange range;
+  int group = first_group;
+  for (; group < metadata().num_row_groups(); ++group) {
+    ByteRange wider = range;
+    wider.Add(*metadata().RowGroup(group));
+    if (group > first_group && wider.size() > kMergedGroupsBytes) break;
+    range = wider;
+  }
+  return {remote->Prefetch(range.begin, range.size()), group};
+}
+
 GroupCursor::GroupCursor(std::shared_ptr<const ParquetFile> file, int group, uint64_t first_row)
     : file_(std::move(file)),
       group_(group),
@@ -204,7 +259,8 @@ Batch GroupCursor::Read(size_t most_rows, bool in_parallel) {
 }
 
 Column GroupCursor::ReadField(size_t field_index, size_t rows) {
-  const Place place{file_->layout().path, file_->layout().schema[field_index].name, next_row_};
+  const Place place{file_->layout().source.path, file_->layout().schema[field_index].name,
+                    next_row_};
   const auto where = [&] {
     return fmt::format("{}, rows {} to {}, column \"{}\"", place.input, next_row_ + 1,
                        next_row_ + rows, place.column);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <arrow/type_fwd.h>
+#include <fmt/format.h>
 #include <parquet/exception.h>
 
 #include <memory>
 #include <string>
 
 #include "core/error.h"
+#include "io/arrow/files.h"
 #include "io/input.h"
 #include "io/parquet/field_reader.h"
 
@@ -22,12 +24,17 @@ struct SchemaField;
 
 namespace drumlin {
 
+class FetchedRange;
+
 // Gives libparquet's exceptions the place that `where()` names.
 template <typename Where, typename Work>
 auto Translating(const Where& where, const Work& work) {
   try {
     return work();
   } catch (const parquet::ParquetException& error) {
+    if (const auto* failure = dynamic_cast<const parquet::ParquetStatusException*>(&error)) {
+      CarriedError::RethrowFrom(failure->status());
+    }
     const std::string_view message = error.what();
     Fail(ErrorKind::kData, "{}: truncated, damaged or not Parquet: {}", where(),
          message.substr(0, message.find('\n')));
@@ -36,7 +43,7 @@ auto Translating(const Where& where, const Work& work) {
 
 // What opening a file found, without its footer, which may be large.
 struct ParquetLayout {
-  std::string path;
+  InputFile source;
   std::string stored_schema;
   Schema schema;
   arrow::TimeUnit::type nested_int96_unit = arrow::TimeUnit::MICRO;
@@ -51,7 +58,7 @@ class ParquetFile {
   ~ParquetFile();
 
   // Opens a file whose layout is yet to be found.
-  static ParquetFile Probe(const std::string& path);
+  static ParquetFile Probe(const InputFile& source);
   // Adds the file's columns to `input`. Reads any INT96 column, whose values decide its unit.
   ParquetLayout FindLayout(Input& input) const;
 
@@ -71,12 +78,23 @@ class ParquetFile {
 
   std::unique_ptr<FieldReader> OpenField(int group, size_t field_index) const;
 
+  // Each begins to download, as one range, what is about to be read, and keeps it while the result
+  // lives. For a local file they do nothing.
+  std::shared_ptr<FetchedRange> PrefetchField(int group, size_t field_index) const;
+  // The group, and as many of those after it as are worth taking in the same request.
+  struct Prefetched {
+    std::shared_ptr<FetchedRange> range;
+    int end_group = 0;
+  };
+  Prefetched PrefetchGroups(int first_group) const;
+
  private:
   const parquet::arrow::SchemaField& field(size_t i) const;
   Int96Needs ScanInt96Leaves(size_t field_index) const;
   void RefineTypes(Input& input, ParquetLayout& layout) const;
 
   ParquetLayout layout_;
+  std::shared_ptr<arrow::io::RandomAccessFile> bytes_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
 };
 

@@ -36,7 +36,12 @@ class ParquetPieces final : public InputReader {
         large_group_.emplace(file_, group, next_row_);
         piece_rows_ = RowsPerPiece(file_->BytesPerRow(group, file_->layout().schema));
       } else if (rows > 0) {
-        return [file = file_, group, rows, first_row = std::exchange(next_row_, next_row_ + rows)] {
+        if (group >= fetched_.end_group) {
+          const auto where = [&] { return file_->layout().source.path; };
+          fetched_ = Translating(where, [&] { return file_->PrefetchGroups(group); });
+        }
+        return [file = file_, bytes = fetched_.range, group, rows,
+                first_row = std::exchange(next_row_, next_row_ + rows)] {
           return GroupCursor(file, group, first_row).Read(rows, /*in_parallel=*/false);
         };
       }
@@ -51,17 +56,19 @@ class ParquetPieces final : public InputReader {
   uint64_t total_rows_ = 0;
   uint64_t next_row_ = 0;
   int next_group_ = 0;
+  ParquetFile::Prefetched fetched_;
   std::optional<GroupCursor> large_group_;
   size_t piece_rows_ = 0;
 };
 
 }  // namespace
 
-Input DescribeParquet(const std::string& path, const FileProgress& progress) {
+Input DescribeParquet(const InputFile& source, const FileProgress& progress) {
+  const std::string path = source.path;
   const auto where = [path] { return path; };
   Input input{.name = path};
   const ParquetLayout layout =
-      Translating(where, [&] { return ParquetFile::Probe(path).FindLayout(input); });
+      Translating(where, [&] { return ParquetFile::Probe(source).FindLayout(input); });
   input.read = [=](const Schema&) {
     return Translating(where, [&] {
       const auto file = std::make_shared<ParquetFile>(layout);

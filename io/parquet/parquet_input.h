@@ -1,13 +1,12 @@
 // Parquet files. Stateless.
 #pragma once
 
-#include <string>
-
 #include "io/input.h"
+#include "io/input_file.h"
 
 namespace drumlin {
 
 // Reads the footer, and any INT96 column, whose values decide its unit.
-Input DescribeParquet(const std::string& path, const FileProgress& progress);
+Input DescribeParquet(const InputFile& source, const FileProgress& progress);
 
 }  // namespace drumlin

@@ -37,8 +37,8 @@ struct FileFooter {
   std::vector<std::optional<size_t>> field_of;
 };
 
-FileFooter ReadFooter(Input& input) {
-  if (KindOfNamedFile(input.name).format != FileFormat::kParquet) {
+FileFooter ReadFooter(const InputFile& source, Input& input) {
+  if (KindOfNamedFile(source).format != FileFormat::kParquet) {
     Fail(ErrorKind::kUnsupported,
          "{}: only Parquet is read in place; load this file into a table first, or leave it out "
          "with a pattern such as 'FOLDER/*.parquet'",
@@ -46,7 +46,7 @@ FileFooter ReadFooter(Input& input) {
   }
   const auto where = [&] { return input.name; };
   return Translating(where, [&] {
-    const ParquetFile file = ParquetFile::Probe(input.name);
+    const ParquetFile file = ParquetFile::Probe(source);
     FileFooter footer{file.FindLayout(input), file.metadata().size(), file.metadata().num_rows()};
     uint64_t first_row = 0;
     for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
@@ -96,7 +96,7 @@ class RecentFiles {
   };
 
   static std::shared_ptr<const ParquetFile> Open(const FileFooter& footer) {
-    const auto where = [&] { return footer.layout.path; };
+    const auto where = [&] { return footer.layout.source.path; };
     return Translating(where, [&] {
       auto file = std::make_shared<const ParquetFile>(footer.layout);
       const parquet::FileMetaData& now = file->metadata();
@@ -155,7 +155,7 @@ class FilesInPlace final : public ParquetTable {
     if (zones_.row_counts[partition] > kMaxChunkRows) {
       Fail(ErrorKind::kUnsupported,
            "{}: a row group of {} rows is too large to query in place; load the file first",
-           files_[FileOf(partition)].layout.path, zones_.row_counts[partition]);
+           files_[FileOf(partition)].layout.source.path, zones_.row_counts[partition]);
     }
     EncodedChunk encoded = EncodeChunk(ReadColumn(partition, column));
     return {.chunk = std::make_shared<const Chunk>(schema_[column].type, std::move(encoded.bytes)),
@@ -168,9 +168,13 @@ class FilesInPlace final : public ParquetTable {
     const Field& field = schema_[column];
     const std::optional<size_t> stored = file.field_of[column];
     if (!stored) return Column::Repeat(Value::Null(field.type), group.rows);
-    GroupCursor cursor(open_files_.Get(file), group.number, group.first_row);
+    const std::shared_ptr<const ParquetFile> open = open_files_.Get(file);
+    const std::shared_ptr<FetchedRange> bytes =
+        Translating([&] { return file.layout.source.path; },
+                    [&] { return open->PrefetchField(group.number, *stored); });
+    GroupCursor cursor(open, group.number, group.first_row);
     return ConvertColumn(cursor.ReadField(*stored, group.rows), field.type,
-                         {file.layout.path, field.name, group.first_row});
+                         {file.layout.source.path, field.name, group.first_row});
   }
 
   uint64_t ChunkBytes(size_t partition, size_t column) const override {
@@ -224,7 +228,7 @@ std::shared_ptr<const ParquetTable> ParquetTable::Open(const std::string& path, 
   std::vector<FileFooter> files(found.size());
   ForEachFile(found.size(), [&](size_t i) {
     inputs[i].name = found[i].path;
-    files[i] = ReadFooter(inputs[i]);
+    files[i] = ReadFooter(found[i], inputs[i]);
   });
   Schema schema = FitSchema(inputs, {});
   for (size_t i = 0; i < files.size(); ++i) {

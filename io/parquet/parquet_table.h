@@ -16,8 +16,8 @@ namespace drumlin {
 // Only a few files are open at a time, and nothing that is read is cached.
 class ParquetTable : public TableSnapshot {
  public:
-  // `path` is a file, a folder or a glob. Reads the footers, and any INT96 column, whose values
-  // decide its unit. Throws kIo, kUnsupported or kData, naming the file.
+  // `path` is a file, a folder or a glob, local or s3://. Reads the footers, and any INT96 column,
+  // whose values decide its unit. Throws kIo, kUnsupported or kData, naming the file.
   static std::shared_ptr<const ParquetTable> Open(const std::string& path, std::string name);
 
   virtual size_t file_count() const = 0;

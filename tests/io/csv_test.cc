@@ -283,7 +283,7 @@ TEST_F(CsvTest, EveryBlockSizeGivesTheSameFieldsAndLines) {
   WriteBytes("t.csv", text);
   std::vector<uint64_t> first_lines;
   for (size_t block_bytes = 64; block_bytes > 0; --block_bytes) {
-    CsvBlockReader blocks(OpenByteStream(PathOf("t.csv"), TextCompression::kNone), {}, 1,
+    CsvBlockReader blocks(OpenByteStream({PathOf("t.csv")}, TextCompression::kNone), {}, 1,
                           block_bytes);
     std::vector<Lines> rows;
     std::vector<uint64_t> lines;

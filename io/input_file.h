@@ -1,0 +1,18 @@
+// A local file, or an object in a store, that is to be read. A plain value.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace drumlin {
+
+class RemoteObject;
+
+struct InputFile {
+  std::string path;  // As the user would write it, for messages.
+  uint64_t size_bytes = 0;
+  std::shared_ptr<const RemoteObject> remote;  // Null for a local file.
+};
+
+}  // namespace drumlin
