@@ -116,6 +116,13 @@ CLI::App& CommandLine::AddShared(CLI::App& group, const std::string& name,
            "How many threads work [one for each core]");
   AddSize(app, "--memory-limit", arguments_.options.memory_limit_bytes,
           "Such as 500MB or 4GiB [3/4 of the memory]");
+  AddParsed(
+      app, "--local-spill-limit", arguments_.options.local_spill_limit_bytes,
+      [](std::string_view text) {
+        return text == "0" ? std::optional<uint64_t>(0) : ParseSize(text);
+      },
+      "0 or a size such as 500MB or 4GiB", "What may spill to local disk [all that is free]")
+      ->type_name("SIZE");
   AddText(app, "--warehouse", arguments_.options.warehouse,
           "The warehouse that does the work [COMPUTE_WH]")
       ->type_name("NAME");

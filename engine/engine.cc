@@ -10,7 +10,6 @@
 #include "engine/remote/db_store.h"
 #include "engine/results/result_cache.h"
 #include "storage/maintenance/reader_lease_file.h"
-#include "storage/spill/spill_space.h"
 
 namespace drumlin {
 namespace {
@@ -45,6 +44,13 @@ Storage OpenStorage(const std::string& path, const Clock& clock) {
   }
 }
 
+SpillArea OpenSpillArea(const std::string& folder, const DatabaseOptions& options) {
+  return SpillArea({.folder = folder,
+                    .local_limit_bytes = options.local_spill_limit_bytes,
+                    .open_remote = [folder] { return OpenSpillStore(folder); },
+                    .memory_limit_bytes = options.memory_limit_bytes});
+}
+
 }  // namespace
 
 Engine::Engine(const std::string& path, const DatabaseOptions& options)
@@ -52,14 +58,13 @@ Engine::Engine(const std::string& path, const DatabaseOptions& options)
       options_(WithChoices(options, capacity_.Grant({}))),
       clock_(std::make_unique<HostClock>(options.clock)),
       storage_(OpenStorage(path, *clock_)),
+      spill_area_(OpenSpillArea(storage_.folder(), options_)),
       results_(std::make_unique<ResultCache>(storage_.folder())),
       background_(std::make_unique<BackgroundReclusterer>(*this)) {}
 
 Engine::~Engine() = default;
 
-std::unique_ptr<SpillSpace> Engine::NewSpillSpace() const {
-  return OpenSpillSpace(storage_.folder());
-}
+std::unique_ptr<SpillSpace> Engine::NewSpillSpace() const { return spill_area_.NewSpace(); }
 
 void Engine::RequireFolder() const {
   if (access(storage_.folder().c_str(), F_OK) != 0) FailNoDatabase();

@@ -9,6 +9,7 @@
 #include "drumlin/database.h"
 #include "engine/system/query_history.h"
 #include "engine/warehouses/warehouses.h"
+#include "storage/spill/spill_space.h"
 #include "storage/storage.h"
 
 namespace drumlin {
@@ -41,6 +42,7 @@ class Engine {
   DatabaseOptions options_;
   std::unique_ptr<const Clock> clock_;
   Storage storage_;
+  SpillArea spill_area_;
   QueryHistory history_{storage_.folder()};
   std::unique_ptr<ResultCache> results_;
   Warehouses warehouses_{capacity_, storage_, *clock_};

@@ -268,7 +268,8 @@ StagedRows StatementRun::Write(TableDefinition definition, TableSource& source, 
 StagedRows StatementRun::WriteSorted(TableDefinition& definition, const ClusteringKey& key,
                                      TableSource& source) {
   TableDefinition with_defaults = definition;
-  SortedWriteOptions options{.write = BeginWrite(with_defaults), .threads = threads()};
+  SortedWriteOptions options{
+      .write = BeginWrite(with_defaults), .spill = &spill(), .threads = threads()};
   CountedSource counted(source, *this);
   options.write.on_progress = [&](const WriteProgress& written) {
     const uint64_t read = counted.rows();

@@ -140,10 +140,7 @@ class AdviceJob {
   }
 
   void GatherWorkload() {
-    const WorkloadTarget target{run_.view(), name_, table_,
-                                ExecutionOptions{.threads = run_.threads(),
-                                                 .memory = &run_.memory(),
-                                                 .cancelled = &run_.session().cancelled}};
+    const WorkloadTarget target{run_.view(), name_, table_, run_.execution()};
     workload_ = settings_.workload
                     ? BindWorkload(ReadWorkload(*settings_.workload), target)
                     : RecentQueries(run_.engine().history(), target, kMaxPastQueries);

@@ -41,8 +41,9 @@ TableCopy BuildCopy(StatementRun& run, const BuildingSite& site, const TableSnap
   // The snapshot belongs to the caller, which outlives the scan.
   PlanRun rows(run, MakeScan({std::shared_ptr<const void>(), &source}));
   if (key == nullptr) return {InPlaceOf(site, site.storage.Write(definition, rows, write))};
-  StagedRows sorted = WriteUnderNewKey(site.storage, definition, *key, rows,
-                                       {.write = write, .threads = run.threads()});
+  StagedRows sorted =
+      WriteUnderNewKey(site.storage, definition, *key, rows,
+                       {.write = write, .spill = &run.spill(), .threads = run.threads()});
   return {InPlaceOf(site, std::move(sorted)),
           ClusteringKey::Of(*definition.clustering.key, definition)};
 }

@@ -7,9 +7,12 @@
 
 #include "core/error.h"
 #include "engine/recluster/statement_passes.h"
+#include "engine/remote/db_store.h"
 #include "engine/remote/remote_maintenance.h"
 #include "engine/results/result_cache.h"
+#include "storage/db_folder.h"
 #include "storage/maintenance/maintenance.h"
+#include "storage/spill/remote_spill.h"
 
 namespace drumlin {
 namespace {
@@ -32,6 +35,17 @@ void DeleteFiles(StatementRun& run, MaintenanceReport& report) {
   report.files_in_use = found.files_in_use;
   report.bytes_in_use = found.bytes_in_use;
   report.foreign_files = std::move(found.foreign_files);
+}
+
+void DeleteDeadSpill(StatementRun& run, MaintenanceReport& report) {
+  const DbFolder folder(run.storage().folder());
+  const std::shared_ptr<Store> store = OpenSpillStore(folder.path());
+  if (store == nullptr) return;
+  const RemovedSpill removed =
+      RemoveDeadSpill(*store, folder.leases(), [&run] { run.ThrowIfCancelled(); });
+  report.files_deleted += removed.objects;
+  report.bytes_deleted += removed.bytes;
+  report.orphans_deleted += removed.objects;
 }
 
 std::vector<ReclusterReport> RewriteTables(StatementRun& run) {
@@ -67,6 +81,7 @@ MaintenanceReport MaintainDatabase(StatementRun& run) {
   MaintenanceReport report;
   // Deleting comes first too: it refuses a damaged catalog, and makes room on a full disk.
   DeleteFiles(run, report);
+  DeleteDeadSpill(run, report);
   report.cached_results_deleted =
       run.engine().results().store.RemoveExpired(run.context().start_time_us);
   run.engine().warehouses().SuspendIdle(run.context().start_time_us);

@@ -25,6 +25,7 @@ class StatementPasses {
          .committer = {{run_.id()}, &session.transaction.owner()},
          .memory = &run_.memory(),
          .cache = run_.cache(),
+         .spill = &run_.spill(),
          .cancelled = &session.cancelled,
          .on_progress = [this](uint64_t done, uint64_t all) { run_.ReportFraction(done, all); }});
   }

@@ -264,10 +264,14 @@ RewriteChange TablePass::Rewrite(const PartitionSet& merge) {
   RewriteChange rewrite{.table_id = record_.table_id, .keeps_rows = true};
   for (const size_t i : merge) rewrite.removed.push_back(table_->Partition(i).id);
   Storage& storage = engine_.storage();
-  rewrite.rows =
-      key_ ? WriteSorted(storage, definition, rows,
-                         {.write = write, .threads = arena_.threads(), .with_lineage = true})
-           : storage.WriteWithLineage(definition, rows, write);
+  const std::unique_ptr<SpillSpace> own =
+      options_.spill != nullptr ? nullptr : engine_.NewSpillSpace();
+  rewrite.rows = key_ ? WriteSorted(storage, definition, rows,
+                                    {.write = write,
+                                     .spill = own ? own.get() : options_.spill,
+                                     .threads = arena_.threads(),
+                                     .with_lineage = true})
+                      : storage.WriteWithLineage(definition, rows, write);
   return rewrite;
 }
 

@@ -28,6 +28,7 @@ struct PassOptions {
   Committer committer;
   MemoryBudget* memory = nullptr;  // Required.
   std::shared_ptr<DataCache> cache;
+  SpillSpace* spill = nullptr;  // By default, each merge has one of its own.
   const std::atomic<bool>* cancelled = nullptr;
   // Gets the work done and the work known of, from any thread, and may throw to end the pass.
   std::function<void(uint64_t, uint64_t)> on_progress;

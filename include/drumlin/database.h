@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,6 +37,9 @@ struct DatabaseOptions {
   std::function<int64_t()> clock;
   // The warehouse that each connection starts on, which must exist by then. Empty: the default one.
   std::string warehouse;
+  // What all running statements may have spilled to local disk at once. Past it they spill to the
+  // database's remote store, or fail if it has none. Empty: all that the disk has free.
+  std::optional<uint64_t> local_spill_limit_bytes;
 };
 
 // Copies refer to the same open database, which closes when the last of them, and the last of its

@@ -25,7 +25,7 @@ Run Repack(const SortContext& context, const PageFormat& format, const Merger& m
 }
 
 Run MergeToDisk(const SortContext& context, const PageFormat& format, std::vector<Run> runs,
-                const std::shared_ptr<PageFile>& file) {
+                const std::shared_ptr<SpillFile>& file) {
   // A row's planes or its strings' views, its new page, and its order and text sizes.
   size_t row_bytes = 3 * sizeof(uint64_t);
   for (const Type type : format.types()) row_bytes += 2 * BytesPerValue(type.lane());
@@ -70,7 +70,7 @@ std::vector<Run> ReduceRuns(const SortContext& context, const PageFormat& format
     for (const Run& run : runs) needed += HeadBytes(run);
     if (needed <= head_bytes || runs.size() <= 2) return runs;
 
-    const auto file = std::make_shared<PageFile>(context.folder());
+    const auto file = context.NewFile();
     std::vector<Run> fewer;
     for (auto next = runs.begin(); next != runs.end();) {
       std::vector<Run> group;

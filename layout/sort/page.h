@@ -43,7 +43,6 @@ struct ColumnPlanes {
 };
 
 struct PageHeader {
-  uint64_t checksum = 0;  // Of all that follows it. Set when the page goes to disk.
   RowsSize size;
 };
 

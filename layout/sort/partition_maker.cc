@@ -161,7 +161,7 @@ WriteProgress MakePartitions(const SortContext& context, const PageFormat& forma
   const size_t most_resident_bytes = all_heads > head_bytes ? 0 : sizes.BytesToSpare(total);
   size_t evicted = 0;
   while (resident_bytes > most_resident_bytes) resident_bytes -= runs[evicted++].resident_bytes();
-  const auto file = std::make_shared<PageFile>(context.folder());
+  const auto file = context.NewFile();
   context.ForEach(evicted, context.threads(), [&](size_t i) { runs[i].Spill(file); });
   sizes.SetAside(resident_bytes);
 

@@ -15,11 +15,12 @@ Run::Run(std::vector<PagePtr> pages, size_t row_bytes)
   }
 }
 
-void Run::Spill(const std::shared_ptr<PageFile>& file) {
+void Run::Spill(const std::shared_ptr<SpillFile>& file) {
   if (pages_.empty()) return;
   file_ = file;
   extents_.reserve(pages_.size());
-  for (const PagePtr& page : std::exchange(pages_, {})) extents_.push_back(file->Write(*page));
+  for (const PagePtr& page : std::exchange(pages_, {}))
+    extents_.push_back(file->Write(page->bytes()));
   resident_bytes_ = 0;
 }
 
@@ -33,7 +34,10 @@ void Run::Append(const Run& later) {
 
 PagePtr Run::TakePage(MemoryBudget& budget) {
   const size_t index = next_++;
-  return file_ == nullptr ? std::move(pages_[index]) : file_->Read(extents_[index], budget);
+  if (file_ == nullptr) return std::move(pages_[index]);
+  auto page = std::make_unique<Page>(extents_[index].bytes, budget);
+  file_->Read(extents_[index], page->bytes());
+  return page;
 }
 
 }  // namespace drumlin

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "layout/sort/page_file.h"
+#include "core/spill.h"
+#include "layout/sort/page.h"
 
 namespace drumlin {
 
@@ -20,7 +21,7 @@ class Run {
   size_t heaviest_page() const { return heaviest_page_; }
 
   // Does nothing if it is on disk already.
-  void Spill(const std::shared_ptr<PageFile>& file);
+  void Spill(const std::shared_ptr<SpillFile>& file);
   // Both are in one file, unless this one is empty.
   void Append(const Run& later);
 
@@ -29,8 +30,8 @@ class Run {
 
  private:
   std::vector<PagePtr> pages_;
-  std::shared_ptr<PageFile> file_;
-  std::vector<PageFile::Extent> extents_;
+  std::shared_ptr<SpillFile> file_;
+  std::vector<SpillFile::Extent> extents_;
   size_t next_ = 0;
   RowsSize size_;
   size_t row_bytes_ = 0;

@@ -54,8 +54,7 @@ struct KeyColumns {
 
 }  // namespace
 
-RunMaker::RunMaker(const SortContext& context)
-    : context_(context), file_(std::make_shared<PageFile>(context.folder())) {
+RunMaker::RunMaker(const SortContext& context) : context_(context), file_(context.NewFile()) {
   size_t decoded_bytes = 0;
   size_t packed_bytes = 0;
   for (const TableColumn& column : context.definition().columns) {
@@ -143,7 +142,7 @@ std::vector<Run> RunMaker::TakeRuns() {
   runs.reserve(runs_.size());
   for (auto& [index, run] : std::exchange(runs_, {})) runs.push_back(std::move(run));
   // The file now lasts only as long as its runs.
-  file_ = std::make_shared<PageFile>(context_.folder());
+  file_ = context_.NewFile();
   return runs;
 }
 

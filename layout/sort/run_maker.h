@@ -49,7 +49,7 @@ class RunMaker {
   std::mutex mutex_;
   std::map<size_t, Run> runs_;
   size_t resident_bytes_ = 0;
-  std::shared_ptr<PageFile> file_;
+  std::shared_ptr<SpillFile> file_;
 };
 
 }  // namespace drumlin

@@ -28,13 +28,13 @@ constexpr size_t kLeastPagePerHead = 4;
 
 }  // namespace
 
-SortContext::SortContext(std::string folder, TableDefinition definition,
-                         const SortedWriteOptions& options)
-    : folder_(std::move(folder)),
+SortContext::SortContext(TableDefinition definition, const SortedWriteOptions& options)
+    : spill_(options.spill),
       definition_(std::move(definition)),
       options_(options.write),
       threads_(std::max<size_t>(options.threads, 1)) {
   Invariant(options_.memory != nullptr, "a sort has a memory budget");
+  Invariant(spill_ != nullptr, "a sort has a place to spill");
   options_.cut_after_each_batch = false;
   room_ = FreeBytes();
   lanes_ = std::min(threads_, std::max(kLeastLanes, room_ / kLeastBytesPerLane));

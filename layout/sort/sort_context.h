@@ -3,7 +3,7 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <memory>
 
 #include "layout/sort/page_format.h"
 #include "layout/sort/sorted_write.h"
@@ -13,9 +13,9 @@ namespace drumlin {
 class SortContext {
  public:
   // `definition` has the columns as they are stored, with those of lineage.
-  SortContext(std::string folder, TableDefinition definition, const SortedWriteOptions& options);
+  SortContext(TableDefinition definition, const SortedWriteOptions& options);
 
-  const std::string& folder() const { return folder_; }
+  std::shared_ptr<SpillFile> NewFile() const { return spill_->NewFile(); }
   const TableDefinition& definition() const { return definition_; }
   const WriteOptions& options() const { return options_; }
   MemoryBudget& budget() const { return *options_.memory; }
@@ -40,7 +40,7 @@ class SortContext {
   void ThrowIfCancelled() const;
 
  private:
-  std::string folder_;
+  SpillSpace* spill_;
   TableDefinition definition_;
   WriteOptions options_;
   size_t threads_;

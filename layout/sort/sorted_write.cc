@@ -21,7 +21,7 @@ class SortedWrite {
   SortedWrite(Storage& storage, const TableDefinition& definition, TableSource& source,
               const SortedWriteOptions& options)
       : files_(storage.BeginWrite(definition, options.with_lineage, options.write.cache)),
-        context_(storage.folder(), WithColumns(definition, files_->columns()), options),
+        context_(WithColumns(definition, files_->columns()), options),
         settled_(options.with_lineage ? WithoutProvisionalLineage(source) : nullptr),
         source_(options.with_lineage ? *settled_ : source) {}
 

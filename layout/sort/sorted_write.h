@@ -2,6 +2,7 @@
 // memory. Works in the caller's oneTBB arena.
 #pragma once
 
+#include "core/spill.h"
 #include "layout/key.h"
 #include "storage/storage.h"
 
@@ -10,8 +11,9 @@ namespace drumlin {
 struct SortedWriteOptions {
   // Its `memory` is required, and `ranges` and `cut_after_each_batch` are ignored.
   WriteOptions write;
-  size_t threads = 1;         // The arena has at most this many slots.
-  bool with_lineage = false;  // As Storage::WriteWithLineage.
+  SpillSpace* spill = nullptr;  // Required.
+  size_t threads = 1;           // The arena has at most this many slots.
+  bool with_lineage = false;    // As Storage::WriteWithLineage.
 };
 
 // As Storage::Write, for a definition with a ranked key. Rows with equal tuples keep their order.

@@ -21,6 +21,7 @@
 #include "layout/cuts.h"
 #include "storage/file_id.h"
 #include "storage/posix_file.h"
+#include "storage/spill/spill_space.h"
 
 namespace drumlin {
 namespace {
@@ -197,6 +198,7 @@ class SortedWrite : public testing::Test {
     WatchedBudget budget(setting.memory);
     budget.before = before_reserving_;
     spill_files_ = 0;
+    const std::unique_ptr<SpillSpace> spill = OpenSpillSpace(db_);
     const SortedWriteOptions options{
         .write = {.memory = &budget,
                   .cancelled = &cancelled_,
@@ -205,6 +207,7 @@ class SortedWrite : public testing::Test {
                         if (progress.partitions == 1) spill_files_ = SpillFiles().size();
                         progress_ = progress;
                       }},
+        .spill = spill.get(),
         .threads = setting.threads,
         .with_lineage = rows.schema.size() > definition_.columns.size()};
     RowSource source(rows, setting.batch_rows);
