@@ -6,6 +6,8 @@
 #include <cstring>
 #include <new>
 
+#include "core/resident_limit.h"
+
 namespace drumlin {
 namespace {
 
@@ -17,6 +19,7 @@ void Free(void* data) { ::operator delete(data, std::align_val_t{Buffer::kAlignm
 // mimalloc asks for huge pages, and keeps freed ones for a moment. With malloc, each query pays a
 // page fault for every 4 KB of its tables. It does not replace the host program's malloc.
 void* Allocate(size_t size) {
+  ResidentLimit::NoteAllocation(size);
   void* data = mi_malloc_aligned(size, Buffer::kAlignment);
   if (data == nullptr) throw std::bad_alloc();
   return data;

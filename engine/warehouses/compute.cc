@@ -6,12 +6,17 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/resident_limit.h"
 
 namespace drumlin {
 
+// The threads, and a bound on the freed memory that allocators keep for them.
 class Compute::Arena {
  public:
-  explicit Arena(size_t threads) : threads_(threads), shared_(static_cast<int>(threads)) {}
+  explicit Arena(const Capacity& capacity)
+      : threads_(capacity.threads),
+        shared_(static_cast<int>(threads_)),
+        resident_(capacity.memory_bytes) {}
 
   tbb::task_arena& ForThisThread() {
     if (threads_ > 1) return shared_;
@@ -24,11 +29,12 @@ class Compute::Arena {
  private:
   const size_t threads_;
   tbb::task_arena shared_;
+  ResidentLimit resident_;
 };
 
 Compute::Compute(const Capacity& capacity, std::string disk_folder)
     : capacity_(capacity),
-      arena_(std::make_unique<Arena>(capacity.threads)),
+      arena_(std::make_unique<Arena>(capacity)),
       cache_(
           std::make_shared<DataCache>(DataCacheOptions{.memory_bytes = capacity.memory_bytes,
                                                        .disk_folder = std::move(disk_folder),

@@ -29,6 +29,7 @@ std::vector<Case> CasesIn(const std::filesystem::path& folder) {
       {"defaults", ""},
       {"no_pruning", "USE_PRUNING = FALSE"},
       {"reused_results", std::string(kReuseResults)},
+      {"tiny_memory", std::string(kTinyMemory)},
       {"one_row_partitions", "DEFAULT_PARTITION_ROWS = 1"}};
   for (const std::string_view name : kEncodingNames) {
     settings.emplace_back(name, "FORCE_ENCODING = '" + std::string(name) + "'");

@@ -185,9 +185,12 @@ std::vector<Record> Parse(std::string_view text) {
 
 Strings Run(const std::vector<Record>& records, const std::string& setting) {
   const ScratchFolder folder;
-  Connection connection = Database(folder.path() + "/db").Connect();
+  DatabaseOptions options;
+  if (setting == kTinyMemory) options.memory_limit_bytes = uint64_t{1} << 20;
+  Connection connection = Database(folder.path() + "/db", options).Connect();
   connection.Execute("ALTER SESSION SET USE_CACHED_RESULT = FALSE");
-  if (!setting.empty()) connection.Execute("ALTER SESSION SET " + setting);
+  if (!setting.empty() && setting != kTinyMemory)
+    connection.Execute("ALTER SESSION SET " + setting);
   Strings failures;
   for (const Record& record : records) {
     if (record.only_with_defaults && !setting.empty()) continue;

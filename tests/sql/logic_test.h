@@ -27,6 +27,8 @@ std::vector<Record> Parse(std::string_view text);
 
 // Under this setting each SELECT runs twice, and under any other no result is reused.
 inline constexpr std::string_view kReuseResults = "USE_CACHED_RESULT = TRUE";
+// This one is not a session's: the database gets the least memory limit that there is.
+inline constexpr std::string_view kTinyMemory = "--memory-limit 1MiB";
 
 // Runs the records on a new database, after ALTER SESSION SET `setting` unless that is empty.
 // Returns one message for each record that failed, which starts with its line number.

@@ -1,0 +1,67 @@
+#include "core/resident_limit.h"
+
+#include <mimalloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+#include <utility>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace drumlin {
+namespace {
+
+// A full cache takes the whole limit, and statements beside it should still reuse freed pages.
+constexpr size_t kLimitOverSlack = 4;
+// The process is measured each time that this part of the limit has been allocated.
+constexpr size_t kChecksPerLimit = 16;
+// A thread adds to the shared count in steps, so that threads do not contend for it.
+constexpr size_t kStepBytes = size_t{256} << 10;
+// Under the very least limits, checks would otherwise cost more than the work.
+constexpr size_t kMinCheckBytes = size_t{2} << 20;
+
+std::atomic<size_t> limit_bytes = 0;
+std::atomic<size_t> idle_bytes = 0;
+std::atomic<size_t> unchecked_bytes = 0;
+
+// 0 where the system does not tell.
+size_t ResidentBytes() {
+  size_t mapped_pages = 0;
+  size_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * static_cast<size_t>(sysconf(_SC_PAGESIZE));
+}
+
+}  // namespace
+
+ResidentLimit::ResidentLimit(size_t bytes) : bytes_(bytes) {
+  if (limit_bytes == 0) idle_bytes = ResidentBytes();
+  limit_bytes += bytes;
+}
+
+ResidentLimit::~ResidentLimit() { limit_bytes -= bytes_; }
+
+void ResidentLimit::NoteAllocation(size_t bytes) {
+  thread_local size_t own_bytes = 0;
+  own_bytes += bytes;
+  if (own_bytes < kStepBytes) return;
+  const size_t limit = limit_bytes;
+  const size_t unchecked = unchecked_bytes += std::exchange(own_bytes, 0);
+  if (limit == 0 || unchecked < std::max(kMinCheckBytes, limit / kChecksPerLimit)) return;
+  unchecked_bytes = 0;
+  const auto is_over = [&] {
+    const size_t resident = ResidentBytes() + bytes;
+    return resident - std::min(resident, idle_bytes.load()) > limit + limit / kLimitOverSlack;
+  };
+  if (!is_over()) return;
+  mi_collect(true);
+#ifdef __GLIBC__
+  if (is_over()) malloc_trim(0);
+#endif
+}
+
+}  // namespace drumlin
