@@ -1,6 +1,5 @@
 #include "core/resident_limit.h"
 
-#include <mimalloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,9 +7,7 @@
 #include <fstream>
 #include <utility>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
+#include "core/heap.h"
 
 namespace drumlin {
 namespace {
@@ -53,15 +50,7 @@ void ResidentLimit::NoteAllocation(size_t bytes) {
   const size_t unchecked = unchecked_bytes += std::exchange(own_bytes, 0);
   if (limit == 0 || unchecked < std::max(kMinCheckBytes, limit / kChecksPerLimit)) return;
   unchecked_bytes = 0;
-  const auto is_over = [&] {
-    const size_t resident = ResidentBytes() + bytes;
-    return resident - std::min(resident, idle_bytes.load()) > limit + limit / kLimitOverSlack;
-  };
-  if (!is_over()) return;
-  mi_collect(true);
-#ifdef __GLIBC__
-  if (is_over()) malloc_trim(0);
-#endif
+  if (ResidentBytes() + bytes > idle_bytes + limit + limit / kLimitOverSlack) ReturnFreedMemory();
 }
 
 }  // namespace drumlin
