@@ -49,8 +49,9 @@ using arrow::fs::FileSystem;
 // Arrow receives a refusal's text into the caller's buffer, and loses its cause unless it fits
 // there and a zero follows.
 constexpr size_t kRefusalBytes = 4096;
-// Arrow reports a full read even where the object ends early. Then this is still at the end.
-constexpr std::array<uint8_t, 8> kUnread = {0xD7, 0x1E, 0x9B, 0x42, 0xE5, 0x68, 0xAC, 0x33};
+// Arrow reports a full read even where the object ends early. Then this is still the last byte, and
+// the size is asked for, as it is for the few ranges that do end so.
+constexpr uint8_t kUnread = 0xD7;
 
 class S3Store final : public Store {
  public:
@@ -79,14 +80,13 @@ class S3Store final : public Store {
     std::array<uint8_t, kRefusalBytes> spare{};
     const std::span<uint8_t> buffer = out.size() < spare.size() ? std::span<uint8_t>(spare) : out;
     std::ranges::fill(buffer.first(kRefusalBytes), 0);
-    const auto mark = std::span(kUnread).first(std::min(out.size(), kUnread.size()));
-    const std::span<uint8_t> end = buffer.first(out.size()).last(mark.size());
-    std::ranges::copy(mark, end.begin());
+    uint8_t& last = buffer[out.size() - 1];
+    last = kUnread;
 
     const S3Url url = prefix_.Child(name);
     const arrow::Status status = Get(url, offset, buffer);
     if (!status.ok() && FaultOf(status) != S3Fault::kOther) FailToRead(status, url);
-    if ((!status.ok() || std::ranges::equal(end, mark)) && Size(name) < offset + out.size()) {
+    if ((!status.ok() || last == kUnread) && Size(name) < offset + out.size()) {
       Fail(ErrorKind::kCorruption, "{} is damaged: it ends before byte {}", url.ToString(),
            offset + out.size());
     }
