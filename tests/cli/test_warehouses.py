@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,29 @@ def test_suspend_says_where_the_files_stay_in_the_page_cache(drumlin):
         shutil.rmtree(folder)
     assert "kept 1 of the table files' 1 pages" in status
     assert "may not be cold" in status
+
+
+def test_the_disk_cache_outlives_a_process_but_no_suspension_resize_or_drop(drumlin, s3):
+    def on_w(sql):
+        script = f"ALTER SESSION SET USE_CACHED_RESULT = FALSE; {sql}"
+        return drumlin.json("sql", script, "--warehouse", "w")
+
+    def from_cache():
+        result = on_w("SELECT COUNT(*) FROM t WHERE i % 2 = 0")
+        return result["profile"]["percentage_scanned_from_cache"]
+
+    drumlin.run("init", "--store", s3.url())
+    drumlin.run("sql", "CREATE WAREHOUSE w AUTO_SUSPEND = 3600")
+    drumlin.numbers(1000)
+    cache = drumlin.db / "cache" / str(shown(drumlin, "w")["id"])
+    assert [from_cache(), from_cache()] == [0, 100]
+    for action in ["SUSPEND", "SET WAREHOUSE_SIZE = SMALL"]:
+        on_w(f"ALTER WAREHOUSE {action}")
+        assert [from_cache(), from_cache()] == [0, 100]
+    for idle_s, expected in [(1800, 100), (3700, 0)]:
+        used = time.time() - idle_s
+        os.utime(cache.with_suffix(".used"), (used, used))
+        assert from_cache() == expected
+    on_w("DROP WAREHOUSE w")
+    assert not cache.exists()
+    assert shown(drumlin, "compute_wh")["disk_cached_bytes"] > 0
