@@ -34,7 +34,7 @@ def test_maintain_removes_spill_only_after_its_process_has_died(remote, s3, monk
     uploads, held, released = [], threading.Event(), threading.Event()
 
     def hold_second_upload(request):
-        if request.startswith("PUT") and request.endswith(".spill"):
+        if request.startswith("PUT") and ".spill" in request:
             uploads.append(request)
             if len(uploads) > 1:
                 held.set()
