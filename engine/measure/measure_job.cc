@@ -18,6 +18,7 @@
 #include "engine/recluster/background.h"
 #include "layout/advice/replay.h"
 #include "layout/statistics/run_order.h"
+#include "storage/cache/data_cache.h"
 #include "storage/page_cache.h"
 
 namespace drumlin {
@@ -109,6 +110,7 @@ class MeasureJob {
       scans_[i].fractions = advisor::Replay(workloads_[i]).OnTable(*layouts_[i].table).fractions;
     }
     Summarize(workloads_[0], scans_, result_);
+    if (IsRemote()) BlameDiskCache();
     AddNotes();
     result_.elapsed_seconds =
         std::chrono::duration<double>(StatementRun::Timer::now() - run_.started()).count();
@@ -116,6 +118,8 @@ class MeasureJob {
   }
 
  private:
+  bool IsRemote() const { return run_.storage().store().IsRemote(); }
+
   void SkipIfAtFault(const WorkloadStatement& statement, const std::function<void()>& work) {
     try {
       work();
@@ -260,7 +264,7 @@ class MeasureJob {
   void TakeTurn(timings::Turn turn) {
     const PreparedQuery& query = queries_[turn.query];
     MeasuredQuery::OnTable& times = result_.queries[turn.query].tables[turn.layout];
-    run_.cache()->Clear();
+    run_.cache()->ClearMemory();
     if (result_.is_cold) Evict(turn.layout, query.other_tables);
     LayoutReads cold_reads;
     times.cold_ms.push_back(Time(query, layouts_[turn.layout].table, cold_reads));
@@ -268,12 +272,38 @@ class MeasureJob {
   }
 
   void Evict(size_t layout, std::span<const TablePtr> other_tables) {
-    const Store& store = run_.storage().store();
-    Residency left = EvictFromPageCache(store, *layouts_[layout].table);
-    for (const TablePtr& table : other_tables) left += EvictFromPageCache(store, *table);
+    const StoredTable& table = *layouts_[layout].table;
+    const double left = IsRemote() ? EmptyDiskCache(table) : EvictPages(table, other_tables);
     std::optional<double>& most = result_.tables[layout].resident_fraction;
-    most = std::max(most.value_or(0), left.fraction());
+    most = std::max(most.value_or(0), left);
+  }
+
+  // Both give the share that is left, and note a failure.
+  double EvictPages(const StoredTable& table, std::span<const TablePtr> other_tables) {
+    const Store& store = run_.storage().store();
+    Residency left = EvictFromPageCache(store, table);
+    for (const TablePtr& other : other_tables) left += EvictFromPageCache(store, *other);
     if (left.fraction() > kMaxResidentFraction) result_.is_cold = false;
+    return left.fraction();
+  }
+
+  double EmptyDiskCache(const StoredTable& table) {
+    if (run_.cache()->Clear()) return 0;
+    result_.is_cold = false;
+    const auto stored = static_cast<double>(std::max<uint64_t>(table.summary().stored_bytes, 1));
+    return std::min(1.0, static_cast<double>(run_.cache()->disk_bytes()) / stored);
+  }
+
+  // A summary puts a failed eviction down to the page cache.
+  void BlameDiskCache() {
+    const auto blame = [](MeasureVerdict& verdict) {
+      if (verdict.finding != MeasureFinding::kNotCold) return;
+      verdict.reason =
+          "The warehouse's disk cache could not be emptied, so no run was cold. Its "
+          "folder may be read-only, or belong to another user.";
+    };
+    blame(result_.cold);
+    for (MeasuredShape& shape : result_.shapes) blame(shape.cold);
   }
 
   // In milliseconds, from the text to the last row.
@@ -289,6 +319,12 @@ class MeasureJob {
 
   void AddNotes() {
     std::vector<std::string>& notes = result_.notes;
+    if (IsRemote() && result_.is_cold) {
+      notes.emplace_back(
+          "Cold runs fetched from the remote store, with the warehouse's memory and disk caches "
+          "emptied. The store's own caches can be neither dropped nor seen, and connections to it "
+          "stayed open.");
+    }
     free_choices_.AppendTo(notes,
                            "the layouts rightly give different rows: a LIMIT or a window has no "
                            "total order, or a floating sum is rounded. The rows that they are "

@@ -93,12 +93,7 @@ class QueryRunner::Resolver : public TableResolver {
 };
 
 QueryRunner::QueryRunner(StatementRun& run, std::vector<TablePtr> measured)
-    : run_(run),
-      measured_(std::move(measured)),
-      execution_{.threads = run.threads(),
-                 .memory = &run.memory(),
-                 .cancelled = &run.session().cancelled,
-                 .pruning = run.session().settings.use_pruning} {}
+    : run_(run), measured_(std::move(measured)), execution_(run.execution()) {}
 
 PreparedQuery QueryRunner::Prepare(const WorkloadStatement& statement) {
   Resolver resolver(*this, statement, nullptr, measured_[0]);

@@ -32,13 +32,16 @@ Section EvictionSection(const Measurement& measurement) {
   }
   const Html finding =
       measurement.is_cold
-          ? Point(Tone::kGood, Markup("Every eviction worked. A cache in the disk, or in the host "
-                                      "of a virtual machine, cannot be seen from here."))
+          ? Point(Tone::kGood,
+                  Markup("Every eviction worked. A cache in the disk, in the host of a virtual "
+                         "machine or in a remote store cannot be seen from here."))
           : Point(Tone::kWarning, Markup("<b>Not cold.</b> Files stayed in memory, as they do on "
-                                         "tmpfs or while a process maps them."));
+                                         "tmpfs or while a process maps them, or in a disk cache "
+                                         "that could not be emptied."));
   return {"cold", "Cold", measurement.is_cold ? "The evidence for cold" : "Why no run was cold",
           Markup("Before a cold query, Drumlin drops its own caches and asks the kernel to evict "
-                 "the layout's files. It then counts the pages that are still in memory."),
+                 "the layout's files. It then counts the pages that are still in memory. On a "
+                 "remote store, it empties its disk cache and counts what is left there."),
           Markup("<div class=\"card padded\"><p><b>Resident after eviction</b><small>The greatest "
                  "share of a layout's pages</small></p>{}</div>\n<ul class=\"points\">{}</ul>\n",
                  Bars(bars), finding)};
