@@ -33,8 +33,10 @@ class DrumlinError(Exception):
 class Drumlin:
     """One long-lived `drumlin sql` process on a pipe. After an error, it starts again."""
 
-    def __init__(self, db: Path, threads: int = 0, settings: Sequence[str] = ()) -> None:
-        self._command = ["drumlin", "sql", str(db), "--format", "json"]
+    def __init__(
+        self, db: Path, threads: int = 0, settings: Sequence[str] = (), flags: Sequence[str] = ()
+    ) -> None:
+        self._command = ["drumlin", "sql", str(db), "--format", "json", *flags]
         if threads:
             self._command += ["--threads", str(threads)]
         self._settings = ["USE_CACHED_RESULT = FALSE", *settings]

@@ -124,14 +124,4 @@ Batch Concatenate(std::vector<Batch> batches, const Schema& schema) {
   return all;
 }
 
-Batch GatherRows(Operator& source, size_t extra_bytes, Reservation& memory) {
-  std::vector<Batch> batches;
-  BatchStream stream(source);
-  while (std::optional<Batch> batch = stream.Next()) {
-    memory.Resize(memory.bytes() + batch->allocated_bytes() + batch->rows * extra_bytes);
-    batches.push_back(std::move(*batch));
-  }
-  return Concatenate(std::move(batches), source.schema());
-}
-
 }  // namespace drumlin

@@ -48,7 +48,4 @@ class BatchStream {
 // The rows of `batches`, which have `schema`, one after another. Strings stay where they are.
 Batch Concatenate(std::vector<Batch> batches, const Schema& schema);
 
-// All rows of `source`, in order. They are added to `memory`, with `extra_bytes` for each.
-Batch GatherRows(Operator& source, size_t extra_bytes, Reservation& memory);
-
 }  // namespace drumlin

@@ -15,6 +15,10 @@ Name ParseWarehouseName(TokenCursor& tokens) {
 }
 
 Setting ParseProperty(TokenCursor& tokens) {
+  if (tokens.At("=", 1) && tokens.At("-", 3)) {
+    FailAt(tokens.Peek(2).position, ErrorKind::kSyntax,
+           "a value with a hyphen needs single quotes, as in 'X-SMALL'");
+  }
   if (!tokens.At("NULL", 2)) return ParseSetting(tokens);
   Setting property = ParseSettingName(tokens);
   tokens.Expect("=");

@@ -12,6 +12,7 @@ import termios
 from decimal import Decimal
 
 import pytest
+from fault_proxy import FaultProxy
 
 # Only a hang reaches it.
 PATIENCE_S = 60
@@ -144,3 +145,12 @@ def terminal(drumlin):
         each.process.kill()
         each.process.wait()
         os.close(each.master)
+
+
+@pytest.fixture
+def proxy(s3, monkeypatch):
+    """Stands between the command and the S3 server."""
+    proxy = FaultProxy(s3.endpoint)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.endpoint)
+    yield proxy
+    proxy.stop()

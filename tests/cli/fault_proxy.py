@@ -7,7 +7,22 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-REFUSALS = {"500": (500, "InternalError"), "slow_down": (503, "SlowDown"), "502": (502, None)}
+REFUSALS = {
+    "denied": (403, "AccessDenied"),
+    "500": (500, "InternalError"),
+    "502": (502, None),
+    "slow_down": (503, "SlowDown"),
+}
+
+
+class Request(str):
+    """Reads as "METHOD /path?query"."""
+
+    def __new__(cls, handler):
+        request = super().__new__(cls, f"{handler.command} {unquote(handler.path)}")
+        request.method = handler.command
+        request.is_ranged = "Range" in handler.headers
+        return request
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -35,6 +50,8 @@ class Handler(BaseHTTPRequestHandler):
         response = upstream.getresponse()
         answer = response.status, response.getheaders(), response.read()
         upstream.close()
+        if "Range" in self.headers:
+            self.server.ranges.append(len(answer[2]))
         return answer
 
     def answer(self, status, headers, body, cut=False):
@@ -55,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def serve(self):
         body = self.read_body()
-        request = f"{self.command} {unquote(self.path)}"
+        request = Request(self)
         self.server.requests.append(request)
         fault = self.server.fault(request)
         if fault in REFUSALS:
@@ -74,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class FaultProxy(ThreadingHTTPServer):
-    """`fault` gets "METHOD /path?query", and gives None or a fault that Handler.serve knows."""
+    """`fault` gets a Request, and gives None or a fault that Handler.serve knows."""
 
     request_queue_size = 128
 
@@ -83,6 +100,7 @@ class FaultProxy(ThreadingHTTPServer):
         self.upstream = urlsplit(upstream).netloc
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.ranges = []  # The bytes of each ranged read.
         self.fault = lambda _: None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -1,14 +1,11 @@
 """s3:// paths in `load`, `export`, `clustering`, `advise` and `workload`, on a real server."""
 
 import gzip
-import http.client
-import http.server
 import io
 import json
 import random
 import signal
 import subprocess
-import threading
 
 import pyarrow as pa
 import pyarrow.csv
@@ -52,64 +49,18 @@ def on_source(*arguments, status=0):
     return done
 
 
-class Relay(http.server.BaseHTTPRequestHandler):
-    """Passes requests to the S3 server, unless `server.before` gives a status to answer with."""
-
-    protocol_version = "HTTP/1.1"
-
-    def body(self):
-        if self.headers["Transfer-Encoding"] != "chunked":
-            return self.rfile.read(int(self.headers["Content-Length"] or 0))
-        raw = b""
-        while size := int((line := self.rfile.readline()).split(b";")[0], 16):
-            raw += line + self.rfile.read(size + 2)
-        return raw + line + self.rfile.readline()
-
-    def relay(self):
-        body = self.body()
-        if status := self.server.before(self):
-            return self.send_error(status)
-        store = http.client.HTTPConnection(self.server.store)
-        store.request(self.command, self.path, body or None, dict(self.headers))
-        answer = store.getresponse()
-        data = answer.read()
-        store.close()
-        if self.headers["Range"]:
-            self.server.ranges.append(len(data))
-        self.send_response_only(answer.status)
-        for name, value in answer.getheaders():
-            if name != "Transfer-Encoding":
-                self.send_header(name, value)
-        if answer.getheader("Content-Length") is None:
-            self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        return self.wfile.write(data)
-
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def relay(s3, monkeypatch):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
-        server.store = s3.endpoint.removeprefix("http://")
-        server.ranges = []
-        server.before = lambda request: None
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+def proxy(proxy, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    return proxy
 
 
 @pytest.mark.parametrize("extension", ["parquet", "csv", "csv.gz", "arrow", "arrows"])
-def test_each_format_loads_in_few_requests_and_exports(drumlin, s3, relay, extension):
+def test_each_format_loads_in_few_requests_and_exports(drumlin, s3, proxy, extension):
     table = numbered(40_000, noise_bytes=40)
     url = s3.write(f"in put+%20é.{extension}", encoded(table, extension, row_group_size=500))
     assert drumlin.json("load", "t", url)["files_loaded"] == [url]
-    assert len(relay.ranges) <= 10
+    assert len(proxy.ranges) <= 10
     assert contents(drumlin) == table.to_pydict()
 
     name = f"out/t.{extension}"
@@ -152,35 +103,35 @@ def test_folders_and_globs_give_what_they_give_on_disk(drumlin, s3):
     assert "notes.md: passed over" in drumlin.run("load", "t", s3.url("d")).stderr
 
 
-def test_skip_loaded_downloads_only_what_is_new(drumlin, s3, relay):
+def test_skip_loaded_downloads_only_what_is_new(drumlin, s3, proxy):
     def load():
         report = drumlin.json("load", "t", s3.url("d"), "--skip-loaded")
         return [url.rpartition("/")[2] for url in report["files_loaded"]]
 
     s3.write("d/a.csv", b"i\n1\n")
     assert load() == ["a.csv"]
-    relay.ranges.clear()
+    proxy.ranges.clear()
     s3.write("d/a.csv", b"i\n1\n")
     s3.write("d/copy.csv", b"i\n1\n")
-    assert (load(), relay.ranges) == ([], [])
+    assert (load(), proxy.ranges) == ([], [])
     s3.write("d/a.csv", b"i\n2\n")
     s3.write("d/b.csv", b"i\n3\n")
     assert load() == ["a.csv", "b.csv"]
     assert contents(drumlin) == {"i": [1, 2, 3]}
 
 
-def test_an_object_that_is_replaced_during_a_load_loads_nothing(drumlin, s3, relay):
+def test_an_object_that_is_replaced_during_a_load_loads_nothing(drumlin, s3, proxy):
     def replace(request):
-        if request.headers["Range"]:
+        if request.is_ranged:
             s3.write("a.csv", b"i\n2\n")
 
     url = s3.write("a.csv", b"i\n1\n")
-    relay.before = replace
+    proxy.fault = replace
     assert f"{url}: it changed" in drumlin.run("load", "t", url, status=1).stderr
     drumlin.run("sql", "SELECT * FROM t", status=1)
 
 
-def test_parquet_in_place_reads_only_footers_and_the_columns_needed(drumlin, s3, relay):
+def test_parquet_in_place_reads_only_footers_and_the_columns_needed(drumlin, s3, proxy):
     data = encoded(numbered(20_000, noise_bytes=100), "parquet", row_group_size=2000)
     assert len(data) > 3 * MIB
     local = drumlin.folder / "t.parquet"
@@ -192,9 +143,9 @@ def test_parquet_in_place_reads_only_footers_and_the_columns_needed(drumlin, s3,
         return json.loads(done.stdout) | {"table": ""}
 
     assert clustering(s3.url("d")) == clustering(local)
-    assert relay.ranges == [64 << 10]
+    assert proxy.ranges == [64 << 10]
     assert clustering(s3.url("d/*.parquet"), "--exact") == clustering(local, "--exact")
-    assert sum(relay.ranges) < len(data) / 8
+    assert sum(proxy.ranges) < len(data) / 8
 
     workload = drumlin.write("w.sql", "SELECT COUNT(*) FROM t WHERE i < 100;")
     flags = ["t", "--workload", workload, "--format", "json"]
@@ -205,22 +156,22 @@ def test_parquet_in_place_reads_only_footers_and_the_columns_needed(drumlin, s3,
 
 
 @pytest.mark.parametrize("how", ["refused part", "store lost", "interrupt"])
-def test_an_export_that_ends_early_leaves_the_old_object(drumlin, s3, relay, how):
+def test_an_export_that_ends_early_leaves_the_old_object(drumlin, s3, proxy, how):
     drumlin.numbers(25_000)
     drumlin.rows("CREATE TABLE wide AS SELECT i, REPEAT('x', 2000) AS s FROM t")
     url = s3.write("t.csv", b"old")
     requests = []
 
     def before(request):
-        requests.append(request.command)
-        parts = requests.count("PUT") if request.command == "PUT" else 0
+        requests.append(request.method)
+        parts = requests.count("PUT") if request.method == "PUT" else 0
         if how == "interrupt" and parts == 1:
             export.send_signal(signal.SIGINT)
         if how != "interrupt" and parts > 1:
-            return 403
-        return 503 if how == "store lost" and request.command == "DELETE" else None
+            return "denied"
+        return "slow_down" if how == "store lost" and request.method == "DELETE" else None
 
-    relay.before = before
+    proxy.fault = before
     export = drumlin.start("export", "wide", url)
     error = export.communicate(timeout=PATIENCE_S)[1].decode()
     assert export.returncode == (-signal.SIGINT if how == "interrupt" else 1), error
@@ -230,12 +181,12 @@ def test_an_export_that_ends_early_leaves_the_old_object(drumlin, s3, relay, how
 
 
 @pytest.mark.parametrize("extension", ["parquet", "csv", "arrow"])
-def test_a_lost_store_is_not_called_a_damaged_file(drumlin, s3, relay, extension):
+def test_a_lost_store_is_not_called_a_damaged_file(drumlin, s3, proxy, extension):
     url = s3.write(f"t.{extension}", encoded(numbered(20_000), extension))
     for served in (0, 1):
-        relay.ranges.clear()
-        relay.before = lambda request, served=served: (
-            503 if request.headers["Range"] and len(relay.ranges) >= served else None
+        proxy.ranges.clear()
+        proxy.fault = lambda request, served=served: (
+            "slow_down" if request.is_ranged and len(proxy.ranges) >= served else None
         )
         error = drumlin.run("load", "t", url, status=1).stderr
         assert f"cannot read {url}: " in error

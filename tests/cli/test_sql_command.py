@@ -251,5 +251,5 @@ def test_more_threads_than_cores_print_no_warning(drumlin):
 
 def test_the_memory_limit_holds(drumlin):
     drumlin.numbers(300_000)
-    sql = "SELECT MD5(i::VARCHAR) AS h FROM t ORDER BY h"
+    sql = "SELECT MEDIAN(i) OVER () FROM t"
     assert "2.0 MiB" in drumlin.run("sql", sql, "--memory-limit", "2MiB", status=1).stderr

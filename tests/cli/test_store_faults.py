@@ -7,18 +7,14 @@ import shutil
 import threading
 
 import pytest
-from fault_proxy import FaultProxy
 
 SUM = "ALTER SESSION SET USE_CACHED_RESULT = FALSE; SELECT SUM(i % 1000) FROM t"
 
 
 @pytest.fixture
-def proxy(s3, monkeypatch):
-    proxy = FaultProxy(s3.endpoint)
-    monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.endpoint)
+def proxy(proxy, monkeypatch):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
-    yield proxy
-    proxy.stop()
+    return proxy
 
 
 @pytest.fixture

@@ -207,8 +207,8 @@ TEST_F(StatementTest, CancelStopsOnlyWhatIsUnderWay) {
 TEST_F(StatementTest, TheMemoryLimitFailsAStatementAndNotTheNext) {
   MakeNumbers("t", 300'000, 50'000);
   connection = Database(path, {.threads = 1, .memory_limit_bytes = 2 << 20}).Connect();
-  EXPECT_TRUE(Fails("SELECT MD5(i::VARCHAR) AS h FROM t ORDER BY h", ErrorKind::kOutOfMemory,
-                    "memory limit of 2.0 MiB"));
+  EXPECT_TRUE(
+      Fails("SELECT MEDIAN(i) OVER () FROM t", ErrorKind::kOutOfMemory, "memory limit of 2.0 MiB"));
   EXPECT_EQ(Sql("SELECT i FROM t WHERE i < 2 ORDER BY i DESC"), "1;0");
 }
 

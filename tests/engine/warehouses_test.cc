@@ -140,6 +140,7 @@ TEST_F(WarehouseTest, BadInputIsRefusedAndChangesNothing) {
   for (const auto& [sql, part] : refused) EXPECT_TRUE(Fails(sql, ErrorKind::kBinding, part)) << sql;
   EXPECT_TRUE(Fails("CREATE WAREHOUSE w THREADS = 1 THREADS = 2", ErrorKind::kSyntax, "twice"));
   EXPECT_TRUE(Fails("CREATE WAREHOUSE a.b", ErrorKind::kSyntax, "one part"));
+  EXPECT_TRUE(Fails("CREATE WAREHOUSE w WAREHOUSE_SIZE = X-SMALL", ErrorKind::kSyntax, "quotes"));
   EXPECT_TRUE(Fails("CREATE OR REPLACE WAREHOUSE IF NOT EXISTS w", ErrorKind::kSyntax, "exclude"));
   EXPECT_TRUE(Fails("CREATE WAREHOUSE w MAX_CLUSTER_COUNT = 2", ErrorKind::kUnsupported, "MAX_"));
   EXPECT_EQ(Shown("etl", {"threads", "is_current"}), "1,Y");

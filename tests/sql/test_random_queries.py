@@ -32,6 +32,8 @@ FAILURES_SHOWN = 5
 DICTIONARIES = "FORCE_ENCODING = 'dictionary'"
 # Each query then runs twice, so that the second answer is a stored one.
 REUSE = "USE_CACHED_RESULT = TRUE"
+# The least there is, under which most sorts, windows, groupings and joins spill.
+TINY_MEMORY = ("--memory-limit", "1MiB")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Run:
     compression: str = "AUTO"
     threads: int = 3
     maker: type = QueryMaker
+    flags: tuple = ()  # For the process that runs the queries.
 
 
 def forced(encoding, partition_rows, compression="AUTO"):
@@ -68,6 +71,9 @@ RUNS = {
     "joins_of_tiny_partitions": Run("short", 3, 0.2, maker=JoinMaker),
     "windows": Run("varied", 2500, 0.1, maker=WindowMaker),
     "windows_of_tiny_partitions": Run("short", 3, 0.2, maker=WindowMaker),
+    "tiny_memory": Run("varied", 2500, 0.2, flags=TINY_MEMORY),
+    "joins_in_tiny_memory": Run("varied", 2500, 0.05, maker=JoinMaker, flags=TINY_MEMORY),
+    "windows_in_tiny_memory": Run("varied", 2500, 0.1, maker=WindowMaker, flags=TINY_MEMORY),
 }
 CHANGE_RUNS = {
     "ragged_partitions": Run("varied", 1500, 0.05),
@@ -120,6 +126,7 @@ def drumlin_with(run, parquet, db):
     with contextlib.closing(Drumlin(db, run.threads, [run.setting])) as drumlin:
         options = f"PARTITION_ROWS = {run.partition_rows} COMPRESSION = {run.compression}"
         drumlin.execute(f"CREATE TABLE {run.table} {options} AS SELECT * FROM loaded")
+    with contextlib.closing(Drumlin(db, run.threads, [run.setting], run.flags)) as drumlin:
         yield drumlin
 
 
