@@ -13,7 +13,7 @@ namespace drumlin {
 namespace {
 
 // A full cache takes the whole limit, and statements beside it should still reuse freed pages.
-constexpr size_t kLimitOverSlack = 4;
+constexpr size_t kLimitOverSlack = 8;
 // The process is measured each time that this part of the limit has been allocated.
 constexpr size_t kChecksPerLimit = 16;
 // A thread adds to the shared count in steps, so that threads do not contend for it.

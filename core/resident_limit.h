@@ -1,5 +1,5 @@
 // Allocators keep freed pages for reuse, which is fast, but can double what a process holds. While
-// ResidentLimits exist and the process has grown by a quarter more than their sum, those pages go
+// ResidentLimits exist and the process has grown by an eighth more than their sum, those pages go
 // back to the system. No allocator's settings are changed. Safe from any thread.
 #pragma once
 

@@ -9,6 +9,11 @@
 namespace drumlin {
 namespace {
 
+// The chunks that a scan's threads are reading should take at most this part of the memory.
+constexpr uint64_t kMemoryOverChunks = 4;
+// High for an encoded value, as it stands in until a partition has been read.
+constexpr uint64_t kGuessedValueBytes = 16;
+
 // Orders two rows of a column of bounds.
 int CompareBounds(const Column& a, size_t a_row, const Column& b, size_t b_row) {
   return VisitLane(a.type().lane(), [&]<typename T>(T) {
@@ -172,11 +177,29 @@ void Scan::DropPartitionsPastBound() {
 // Rows often arrive in ascending order, and then the last are the most promising.
 bool Scan::Backwards() const { return bound_ != nullptr && bound_->keys()[0].descending; }
 
-// One stage; or under a bound, stages of doubling size, with pruning between them.
+// Each thread holds the chunks of the partition that it is in.
+bool Scan::ThreadsMustSharePartitions() const {
+  if (options().threads == 1) return false;
+  const uint64_t rows = table().zones().row_counts[partitions_[next_partition_]];
+  ScanProfile so_far;
+  meter_.AddTo(so_far);
+  const uint64_t partition_bytes = partitions_read_ > 0
+                                       ? so_far.bytes_scanned / partitions_read_
+                                       : rows * schema().size() * kGuessedValueBytes;
+  return partition_bytes * options().threads > options().memory->limit_bytes() / kMemoryOverChunks;
+}
+
+// One stage; or under a bound, stages of doubling size, with pruning between them; or where memory
+// is short, one for each partition.
 std::optional<size_t> Scan::NextStage() {
   if (bound_ != nullptr) DropPartitionsPastBound();
-  if (next_partition_ == partitions_.size()) return std::nullopt;
-  const size_t end = std::min(partitions_.size(), bound_ ? 2 * next_partition_ + 1 : SIZE_MAX);
+  const bool has_ended = next_partition_ == partitions_.size();
+  const bool one_partition = !has_ended && ThreadsMustSharePartitions();
+  // That lets go of their chunks.
+  if (has_ended || one_partition) scanners_ = PerWorker<MorselScanner>(options().threads);
+  if (has_ended) return std::nullopt;
+  size_t end = std::min(partitions_.size(), bound_ ? 2 * next_partition_ + 1 : SIZE_MAX);
+  if (one_partition) end = next_partition_ + 1;
   if (ahead_ != nullptr) ahead_->Begin(std::span(partitions_).first(end).subspan(next_partition_));
   morsels_.clear();
   for (; next_partition_ < end; ++next_partition_) {

@@ -50,6 +50,7 @@ class Scan final : public Operator {
   void DropPartitionsRuledOutBy(FilterTerm& term);
   void DropPartitionsPastBound();
   bool Backwards() const;
+  bool ThreadsMustSharePartitions() const;
   std::vector<size_t> SureColumns(size_t partition) const;
 
   ChunkMeter meter_;
