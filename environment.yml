@@ -16,6 +16,7 @@ dependencies:
   - pip
   - libhwy=1.4
   - tbb-devel=2023
+  - cccl=3  # Thrust.
   - libarrow=25
   - libparquet=25
   - lz4-c=1.10

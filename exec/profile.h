@@ -20,6 +20,15 @@ struct FilterProfile {
   uint64_t rows_out = 0;
 };
 
+// Partitions of a scan that were placed together, on a device or on the CPU.
+struct Placement {
+  std::string device;
+  std::string reason;
+  uint64_t partitions = 0;
+  uint64_t bytes = 0;  // Encoded, of the columns that are read.
+  uint64_t bytes_copied = 0;
+};
+
 struct ScanProfile {
   const Plan* plan = nullptr;
   std::string table;
@@ -29,6 +38,7 @@ struct ScanProfile {
   uint64_t bytes_scanned = 0;               // The stored size of every chunk that was used.
   uint64_t bytes_from_cache = 0;
   std::vector<FilterProfile> filters;
+  std::vector<Placement> batches;  // Empty unless the query may use a device.
 };
 
 struct StepProfile {

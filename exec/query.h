@@ -12,6 +12,8 @@
 
 namespace drumlin {
 
+class Offload;
+
 struct ExecutionOptions {
   // Work runs in the caller's oneTBB arena, which must have at most this many slots.
   size_t threads = 1;
@@ -19,6 +21,7 @@ struct ExecutionOptions {
   SpillSpace* spill = nullptr;     // Outlives the query. Without it, what does not fit is an error.
   const std::atomic<bool>* cancelled = nullptr;  // Optional. Once true, Next throws kCancelled.
   bool pruning = true;                           // Off, no statistic decides anything.
+  Offload* offload = nullptr;  // Outlives the query. Without it, all runs on the CPU.
 };
 
 class Query {

@@ -7,6 +7,15 @@
 #include "kernels/codecs/codec.h"
 
 namespace drumlin {
+namespace {
+
+StoredAs StoredElement(Type type) {
+  if (type.IsString()) return StoredAs::kString;
+  if (type.IsFloating()) return type.id == TypeId::kFloat ? StoredAs::kFloat : StoredAs::kDouble;
+  return type.lane() == Lane::kInt128 ? StoredAs::kInt128 : StoredAs::kInt64;
+}
+
+}  // namespace
 
 Chunk::Chunk(Type type, Buffer bytes) : type_(type), bytes_(std::move(bytes)) {
   SectionReader in(bytes_);
@@ -30,6 +39,16 @@ Chunk::~Chunk() = default;
 
 size_t Chunk::allocated_bytes() const {
   return sizeof(Chunk) + bytes_.capacity() + decoder_->allocated_bytes();
+}
+
+ChunkLayout Chunk::Layout() const {
+  ChunkLayout layout{.encoding = encoding_,
+                     .stored_as = StoredElement(type_),
+                     .rows = static_cast<uint32_t>(rows_),
+                     .nulls = bytes_.As<ChunkHeader>()->nulls,
+                     .validity_at = OffsetIn(bytes_.data(), validity_.data())};
+  decoder_->Locate(bytes_.data(), layout);
+  return layout;
 }
 
 const Mask* Chunk::Validity(size_t block) const {

@@ -14,6 +14,7 @@ class Decoder;
 class Selection;
 class TextSearch;
 class VectorBuffer;
+struct ChunkLayout;
 struct ColumnZones;
 
 class Chunk {
@@ -27,6 +28,10 @@ class Chunk {
   size_t rows() const { return rows_; }
   Encoding encoding() const { return encoding_; }
   size_t allocated_bytes() const;
+
+  // For a reader that decodes the bytes itself.
+  std::span<const uint8_t> bytes() const { return bytes_.bytes(); }
+  ChunkLayout Layout() const;
 
   // Every row. The column owns its strings.
   Column DecodeAll() const;

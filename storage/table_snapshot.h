@@ -2,7 +2,9 @@
 // Immutable: safe to share between threads.
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -17,6 +19,9 @@ struct ChunkRead {
   uint64_t stored_bytes = 0;  // Its size in the file, wherever it came from.
   bool from_cache = false;
 };
+
+// Chunks with equal ones have equal bytes, in any table and at any time.
+using ChunkIdentity = std::array<uint64_t, 3>;
 
 // Keeps chunks that were fetched ahead until they are read. Dropping it calls off the requests that
 // have not begun, and waits for those that have.
@@ -47,6 +52,11 @@ class TableSnapshot {
   // What ReadChunk gives as `stored_bytes`. A stored table knows it without reading.
   virtual uint64_t ChunkBytes(size_t partition, size_t column) const {
     return ReadChunk(partition, column).stored_bytes;
+  }
+
+  // Empty unless the chunk lies in a file that never changes.
+  virtual std::optional<ChunkIdentity> IdentityOf(size_t /*partition*/, size_t /*column*/) const {
+    return std::nullopt;
   }
 
   // Whether a chunk that no cache has costs a round trip.

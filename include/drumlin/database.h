@@ -26,6 +26,14 @@ class Engine;
 // The library's version, such as "0.1.0".
 std::string_view LibraryVersion();
 
+// Where scans filter and aggregate. What a device cannot run goes to the CPU.
+enum class Device : uint8_t {
+  kCpu,
+  kCuda,      // The GPU. Opening the database fails if there is none.
+  kCudaHost,  // The GPU's code, run on the CPU. It is slow, and there to be tested.
+  kAuto,      // The GPU, if there is one, for the batches that it is likely to speed up.
+};
+
 struct DatabaseOptions {
   // The default warehouse has these two, and no other warehouse gets more.
   // 0: one for each core that the process may use.
@@ -40,6 +48,9 @@ struct DatabaseOptions {
   // What all running statements may have spilled to local disk at once. Past it they spill to the
   // database's remote store, or fail if it has none. Empty: all that the disk has free.
   std::optional<uint64_t> local_spill_limit_bytes;
+  Device device = Device::kCpu;
+  // For cached chunks and working memory on the device. 0: most of what it has free.
+  uint64_t device_memory_limit_bytes = 0;
 };
 
 // Copies refer to the same open database, which closes when the last of them, and the last of its

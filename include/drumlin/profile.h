@@ -27,9 +27,19 @@ struct ScanCounts {
   uint64_t bytes_from_cache = 0;
 };
 
+// Partitions of a scan that were placed together, on a device or on the CPU.
+struct BatchProfile {
+  std::string device;  // "cpu", "cuda" or "cuda-host".
+  std::string reason;  // In words that may change.
+  uint64_t partitions = 0;
+  uint64_t bytes = 0;         // Encoded, of the columns that are read.
+  uint64_t bytes_copied = 0;  // Those of them that the device did not hold yet.
+};
+
 struct TableProfile : ScanCounts {
   std::string table;
   std::vector<PredicateProfile> predicates;
+  std::vector<BatchProfile> batches;  // Empty unless the statement may use a device.
 };
 
 // The counts are sums over `scans`.

@@ -35,6 +35,17 @@ CodeStream::CodeStream(SectionReader& in, size_t rows) : layout_(in.TakeValue<Co
   }
 }
 
+CodeStreamLayout CodeStream::Layout(const uint8_t* chunk) const {
+  return {.layout = layout_,
+          .wide = wide_,
+          .max_code = max_code_,
+          .bounds_at = OffsetIn(chunk, bounds_),
+          .starts_at = OffsetIn(chunk, starts_.data()),
+          .packed_at = OffsetIn(chunk, packed_),
+          .run_codes_at = OffsetIn(chunk, run_codes_),
+          .run_ends_at = OffsetIn(chunk, run_ends_)};
+}
+
 const void* CodeStream::TakeCodes(SectionReader& in, size_t count) const {
   if (wide_) return in.Take<uint64_t>(count).data();
   return in.Take<uint32_t>(count).data();

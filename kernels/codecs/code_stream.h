@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "kernels/chunk_layout.h"
 #include "kernels/codecs/sections.h"
 #include "kernels/selection.h"
 
@@ -17,9 +18,6 @@ struct CodeRange {
 
   int width() const { return static_cast<int>(std::bit_width(high - low)); }
 };
-
-// The numbers are stored in files.
-enum class CodeLayout : uint8_t { kPacked = 0, kRuns = 1 };
 
 // Measures codes, then writes them. One thread.
 class CodeStreamWriter {
@@ -57,6 +55,8 @@ class CodeStream {
   CodeStream(SectionReader& in, size_t rows);
 
   uint64_t max_code() const { return max_code_; }
+  // `chunk` is the first byte of the chunk that holds the stream.
+  CodeStreamLayout Layout(const uint8_t* chunk) const;
 
   CodeRange Bounds(size_t block) const {
     if (starts_.empty()) return {};

@@ -63,6 +63,10 @@ class Decoder {
     return nullptr;
   }
 
+  // Fills in its encoding's part of `layout`. `chunk` is the chunk's first byte. Free text has
+  // none.
+  virtual void Locate(const uint8_t* /*chunk*/, ChunkLayout& /*layout*/) const {}
+
   // Beyond the chunk's own bytes.
   virtual size_t allocated_bytes() const { return 0; }
 };

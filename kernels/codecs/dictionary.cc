@@ -90,8 +90,11 @@ std::shared_ptr<const Dictionary> Build(const Column& column, size_t max_entries
 
 class DictionaryDecoder final : public Decoder {
  public:
-  DictionaryDecoder(Column entries, const CodeStream& codes)
-      : entries_(std::move(entries)), codes_(codes), lane_(entries_.type().lane()) {
+  DictionaryDecoder(const ValueList& entries, const CodeStream& codes)
+      : stored_entries_(entries.data()),
+        entries_(entries.ReadAll()),
+        codes_(codes),
+        lane_(entries_.type().lane()) {
     CheckChunk(codes_.max_code() < entries_.size(), "a code past its dictionary");
     if (lane_ != Lane::kInt64) return;
     const int64_t* values = entries_.values<int64_t>();
@@ -124,11 +127,17 @@ class DictionaryDecoder final : public Decoder {
     });
   }
 
+  void Locate(const uint8_t* chunk, ChunkLayout& layout) const override {
+    layout.values_at = OffsetIn(chunk, stored_entries_);
+    layout.codes = codes_.Layout(chunk);
+  }
+
   size_t allocated_bytes() const override {
     return entries_.allocated_bytes() + narrow_entries_.capacity();
   }
 
  private:
+  const void* stored_entries_;
   Column entries_;
   CodeStream codes_;
   Lane lane_;
@@ -175,8 +184,8 @@ std::optional<Proposal> ProposeDictionary(const EncodeRequest& request) {
 std::unique_ptr<Decoder> OpenDictionary(SectionReader& in, Type type, size_t rows) {
   const auto count = in.TakeValue<uint32_t>();
   CheckChunk(count > 0, "an empty dictionary");
-  Column entries = ValueList(in, type, count).ReadAll();
-  return std::make_unique<DictionaryDecoder>(std::move(entries), CodeStream(in, rows));
+  const ValueList entries(in, type, count);
+  return std::make_unique<DictionaryDecoder>(entries, CodeStream(in, rows));
 }
 
 std::optional<Proposal> ProposeConstant(const EncodeRequest& request) {
@@ -192,7 +201,7 @@ std::optional<Proposal> ProposeConstant(const EncodeRequest& request) {
 }
 
 std::unique_ptr<Decoder> OpenConstant(SectionReader& in, Type type, size_t /*rows*/) {
-  return std::make_unique<DictionaryDecoder>(ValueList(in, type, 1).ReadAll(), CodeStream());
+  return std::make_unique<DictionaryDecoder>(ValueList(in, type, 1), CodeStream());
 }
 
 }  // namespace drumlin

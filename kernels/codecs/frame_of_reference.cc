@@ -114,6 +114,12 @@ class FrameDecoder final : public Decoder {
     }
   }
 
+  void Locate(const uint8_t* chunk, ChunkLayout& layout) const override {
+    layout.codes = codes_.Layout(chunk);
+    layout.base = base_;
+    layout.step = step_;
+  }
+
  private:
   Int128 ValueOf(uint64_t code) const { return base_ + uint64_t{step_ * code}; }
 

@@ -57,6 +57,11 @@ class PlainNumbers final : public Decoder {
     return true;
   }
 
+  void Locate(const uint8_t* chunk, ChunkLayout& layout) const override {
+    layout.values_at = OffsetIn(chunk, values_.data());
+    layout.value_bounds_at = OffsetIn(chunk, bounds_.data());
+  }
+
  private:
   Lane lane_;
   ValueList bounds_;

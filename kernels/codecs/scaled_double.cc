@@ -152,6 +152,15 @@ class ScaledDecoder final : public Decoder {
     return true;
   }
 
+  void Locate(const uint8_t* chunk, ChunkLayout& layout) const override {
+    integers_->Locate(chunk, layout);
+    layout.divisor = scale_.divisor();
+    layout.exceptions = rows_.size();
+    layout.exception_starts_at = OffsetIn(chunk, starts_.data());
+    layout.exception_rows_at = OffsetIn(chunk, rows_.data());
+    layout.exception_values_at = OffsetIn(chunk, values_.data());
+  }
+
  private:
   void Restore(const Column& integers, Column& out) const {
     for (size_t i = 0; i < integers.size(); ++i) {

@@ -16,6 +16,11 @@ inline void CheckChunk(bool holds, const char* what) {
   if (!holds) Fail(ErrorKind::kCorruption, "a column chunk has {}", what);
 }
 
+// Where a section of a chunk starts; 0 for one that it lacks.
+inline size_t OffsetIn(const uint8_t* chunk, const void* section) {
+  return section == nullptr ? 0 : static_cast<const uint8_t*>(section) - chunk;
+}
+
 class SectionWriter {
  public:
   // Zeroed room for `count` values at the next multiple of `alignment`, until the next call.

@@ -22,6 +22,9 @@ class ValueList {
   // Where value `first` lies, if it is stored as its lane holds it; else null.
   const void* InPlace(size_t first) const;
 
+  // The stored values, or the bytes of strings.
+  const void* data() const { return values_; }
+
   // Of strings.
   const char* text() const { return static_cast<const char*>(values_); }
   const uint32_t* offsets() const { return offsets_.data(); }

@@ -134,6 +134,14 @@ ChunkRead LoadedTable::ReadChunk(size_t partition, size_t column) const {
   return source_.cache->chunks().Get({record.frame.id(), wanted.id, wanted.type}, std::cref(read));
 }
 
+std::optional<ChunkIdentity> LoadedTable::IdentityOf(size_t partition, size_t column) const {
+  const auto file = std::bit_cast<std::array<uint64_t, 2>>((*partitions_)[partition]->frame.id());
+  const TableColumn& wanted = definition_.columns[column];
+  const std::array<uint8_t, 4> type = {static_cast<uint8_t>(wanted.type.id), wanted.type.precision,
+                                       wanted.type.scale};
+  return {{file[0], file[1], uint64_t{wanted.id} << 32 | std::bit_cast<uint32_t>(type)}};
+}
+
 ChunkRead LoadedTable::ReadFromStore(const PartitionRecord& partition, const TableColumn& column,
                                      size_t position) const {
   const std::optional<FooterEntry> entry = partition.frame.EntryOf(column, position);

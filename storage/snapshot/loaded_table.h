@@ -47,6 +47,7 @@ class LoadedTable final : public StoredTable {
   bool IsRemote() const override { return source_.store->IsRemote(); }
   Prefetched Prefetch(size_t partition, std::span<const size_t> columns, Need need) const override;
   Prefetched PrefetchRows(size_t partition, Need need) const override;
+  std::optional<ChunkIdentity> IdentityOf(size_t partition, size_t column) const override;
   PartitionInfo Partition(size_t partition) const override;
   RowLineage ReadLineage(size_t partition) const override;
   RecordedRanges RangesUnder(uint64_t key_id, std::span<const Type> types) const override;
