@@ -16,12 +16,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core kernels functions storage planner exec layout io engine report datasets cli)
+if(DRUMLIN_BUILD_TESTS)
+  enable_testing()
+endif()
+
+foreach(folder core kernels cuda functions storage planner exec layout io engine report datasets cli)
   add_subdirectory(${folder})
 endforeach()
 
 if(DRUMLIN_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()
 if(DRUMLIN_BUILD_BENCHMARKS)

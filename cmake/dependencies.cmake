@@ -12,6 +12,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Parquet REQUIRED QUIET)
 find_package(re2 REQUIRED)
 find_package(TBB REQUIRED)
+find_path(DRUMLIN_THRUST_HEADERS thrust/version.h PATH_SUFFIXES cccl
+  PATHS /usr/local/cuda/include REQUIRED)
 
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)

@@ -2,6 +2,7 @@
 // TBB system, which runs it on the CPU. No Thrust or CUDA type appears here.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -21,11 +22,15 @@ class Failure : public std::runtime_error {
     kDevice,  // Any other error of the device or its driver.
   };
 
-  Failure(Kind kind, const std::string& what) : std::runtime_error(what), kind_(kind) {}
+  Failure(Kind kind, const std::string& what, bool is_sticky = false)
+      : std::runtime_error(what), kind_(kind), is_sticky_(is_sticky) {}
   Kind kind() const { return kind_; }
+  // The device is lost: all later work on it fails too, and its caches are empty.
+  bool is_sticky() const { return is_sticky_; }
 
  private:
   Kind kind_;
+  bool is_sticky_;
 };
 
 // One aggregate's state for each group.
@@ -103,6 +108,23 @@ struct Rates {
   double seconds_per_batch = 0;  // The cost of even an empty one.
 };
 
+struct Hardware {
+  std::string name;
+  uint32_t compute_capability = 0;  // Such as 90. The host has none.
+  uint32_t multiprocessors = 1;     // The host's threads.
+  uint32_t threads_per_multiprocessor = 1;
+  // The most that a block may have, once its kernel has asked for over 48 KiB.
+  uint32_t shared_bytes_per_block = 48 << 10;
+  uint32_t shared_bytes_per_multiprocessor = 48 << 10;
+};
+
+// In bytes a second.
+struct Bandwidth {
+  double copy = 0;            // To the device, from pinned memory.
+  double memory = 0;          // Read and written, by a copy within the device.
+  double nominal_memory = 0;  // From the memory's clock and bus; 0 if they are unknown.
+};
+
 // Safe from any thread. What it makes keeps it alive.
 class Device {
  public:
@@ -111,14 +133,29 @@ class Device {
   virtual std::string name() const = 0;
   virtual uint64_t memory_bytes() const = 0;
   virtual Rates rates() const = 0;
+  virtual Hardware hardware() const { return {.name = name()}; }
+  // The best of a few large copies, which takes a fraction of a second.
+  virtual Bandwidth MeasureBandwidth() { return {}; }
+  // After a sticky Failure.
+  virtual bool is_lost() const { return false; }
 
   virtual std::shared_ptr<Cache> NewCache(uint64_t limit_bytes) = 0;
   // `cache` is one of its own.
   virtual std::unique_ptr<Pass> Start(const Program& program, std::shared_ptr<Cache> cache) = 0;
 };
 
+enum class Step : uint8_t { kAllocation, kCopy, kLaunch };
+
+// Called before each step of a pass, from any thread. A Failure that it throws is the step's.
+using StepHook = std::function<void(Step)>;
+
+// Fails the `n`th such step, counting from 1, and no other: an allocation with kOutOfMemory unless
+// it is sticky, and the rest with kDevice.
+StepHook FailNth(Step step, uint64_t n, bool is_sticky = false);
+
 struct DeviceOptions {
   uint64_t memory_limit_bytes = 0;  // 0: most of what the device has free.
+  StepHook before_step;             // For tests.
 };
 
 // Throws kUnavailable, with the reason. Nothing of CUDA is touched before the first call.

@@ -1,0 +1,11 @@
+# Runs `command`, keeps all that it prints in the file `report`, and shows all but ptxas's figures.
+file(WRITE ${report} "")
+execute_process(COMMAND ${command} RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
+file(WRITE ${report} "${log}")
+string(REGEX REPLACE "(ptxas info| +[0-9]+ bytes stack frame)[^\n]*\n" "" log "${log}")
+if(log)
+  message("${log}")
+endif()
+if(failed)
+  message(FATAL_ERROR "nvcc failed: ${failed}")
+endif()
