@@ -21,11 +21,16 @@ bool ComparesColumnWithConstant(const Expression& term) {
 
 std::optional<CodeFilter> CodeFilter::Make(const ExpressionPtr& predicate, size_t column,
                                            bool costly, const Chunk& chunk) {
+  return MakeWithin(predicate, column, costly ? chunk.rows() / 2 : 0, chunk);
+}
+
+std::optional<CodeFilter> CodeFilter::MakeWithin(const ExpressionPtr& predicate, size_t column,
+                                                 size_t max_domain, const Chunk& chunk) {
   CodeFilter filter(chunk);
   if (filter.FromNullTest(*predicate)) return filter;
   if (chunk.codes() == nullptr) return std::nullopt;
   if (filter.FromComparisons(predicate)) return filter;
-  const size_t affordable = std::max(kSmallDomain, costly ? chunk.rows() / 2 : 0);
+  const size_t affordable = std::max(kSmallDomain, max_domain);
   if (chunk.DomainSize() <= affordable && filter.FromDomain(predicate, column)) return filter;
   return std::nullopt;
 }
@@ -95,6 +100,23 @@ bool CodeFilter::FromDomain(const ExpressionPtr& predicate, size_t column) {
     set_below_[code + 1] = set_below_[code] + bit;
   }
   return true;
+}
+
+gpu::TermTest CodeFilter::ForDevice(uint32_t place) const {
+  gpu::CodeTest test{.chunk = place, .keeps_nulls = keeps_nulls_};
+  if (fixed_ != Match::kSomeRows) {
+    test.inside = fixed_ == Match::kEveryRow;
+  } else if (set_.empty()) {
+    test.low = range_.low;
+    test.high = range_.high;
+    test.inside = inside_;
+  } else {
+    test.set = set_;
+  }
+  const bool keeps_values =
+      test.set.empty() && test.inside && test.low == 0 && test.high >= chunk_->codes()->max_code();
+  if (keeps_values && (keeps_nulls_ || !chunk_->has_nulls())) return gpu::EveryRow{};
+  return test;
 }
 
 Match CodeFilter::VerdictOfCodes(size_t block) const {

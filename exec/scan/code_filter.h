@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "cuda/batch.h"
 #include "functions/expression.h"
 #include "kernels/chunk.h"
 #include "kernels/codecs/code_stream.h"
@@ -21,6 +22,12 @@ class CodeFilter {
   // `predicate` is not volatile, and reads only `column`. `costly` is IsCostly of it.
   static std::optional<CodeFilter> Make(const ExpressionPtr& predicate, size_t column, bool costly,
                                         const Chunk& chunk);
+  // The same, where a set may be found from a domain of up to `max_domain` values.
+  static std::optional<CodeFilter> MakeWithin(const ExpressionPtr& predicate, size_t column,
+                                              size_t max_domain, const Chunk& chunk);
+
+  // For a device, of a chunk that has codes. `place` is the chunk's in its gpu::Partition.
+  gpu::TermTest ForDevice(uint32_t place) const;
 
   Match Verdict(size_t block) const;
   void Keep(size_t block, Mask& rows) const;

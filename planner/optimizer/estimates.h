@@ -29,6 +29,9 @@ class Estimates {
   // then thins the fact rows by the share that it keeps.
   double DomainOf(const PlanPtr& plan, const ExpressionPtr& expression);
 
+  // The share of the table's rows that pass.
+  double Selectivity(const TableSnapshot& table, const ExpressionPtr& filter);
+
  private:
   struct Spread {
     double distinct = 1;
@@ -42,7 +45,6 @@ class Estimates {
   double ScannedRows(const ScanPlan& scan, double total);
   Size SizeOfJoin(const Plan& plan, const JoinPlan& join);
   double DomainOf(const PlanPtr& plan, size_t column);
-  double Selectivity(const TableSnapshot& table, const ExpressionPtr& filter);
   double SelectivityOfAnd(const TableSnapshot& table, const ExpressionPtr& filter);
   const Spread& SpreadOf(const TableSnapshot& table, size_t column);
 
