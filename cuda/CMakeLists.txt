@@ -55,9 +55,11 @@ set_source_files_properties(runtime/host_driver.cc runtime/open.cc PROPERTIES
 if(nvcc_command)
   drumlin_nvcc_sources(drumlin_cuda ${root} ${device_sources})
   target_link_libraries(drumlin_cuda PRIVATE ${cuda_runtime} ${CMAKE_DL_LIBS} rt)
+  list(GET DRUMLIN_CUDA_ARCHITECTURES 0 oldest)
   # After the compiler's own folders, since the toolkit's may be /usr/include.
   set_source_files_properties(runtime/cuda_driver.cc PROPERTIES
-    COMPILE_OPTIONS "-idirafter;${cuda_headers}")
+    COMPILE_OPTIONS "-idirafter;${cuda_headers}"
+    COMPILE_DEFINITIONS DRUMLIN_OLDEST_ARCHITECTURE=${oldest})
 else()
   set_property(SOURCE runtime/cuda_driver.cc runtime/open.cc APPEND PROPERTY
     COMPILE_DEFINITIONS "DRUMLIN_NO_CUDA_REASON=\"${no_cuda_reason}\"")

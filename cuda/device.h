@@ -96,6 +96,7 @@ class Cache {
   virtual ~Cache() = default;
 
   virtual bool Holds(const ChunkId& id) const = 0;
+  // With each chunk's padding, as the limit counts them.
   virtual uint64_t held_bytes() const = 0;
   // Chunks in use live on.
   virtual void Clear() = 0;
@@ -105,7 +106,7 @@ class Cache {
 struct Rates {
   double copy = 0;
   double kernel = 0;
-  double seconds_per_batch = 0;  // The cost of even an empty one.
+  double seconds_per_batch = 0;  // The cost of even an empty one, measured at opening.
 };
 
 struct Hardware {
