@@ -1,1 +1,1 @@
-drumlin_library(exec PUBLIC drumlin_planner TBB::tbb)
+drumlin_library(exec PUBLIC drumlin_planner drumlin_cuda TBB::tbb)

@@ -1,7 +1,7 @@
 // The operators that evaluate expressions on passing blocks: filter and projection.
-#include <algorithm>
+#include "exec/projection.h"
 
-#include "exec/operator.h"
+#include <algorithm>
 
 namespace drumlin {
 namespace {
@@ -118,6 +118,9 @@ class Project final : public Operator {
     return input().ListsOf(source.column);
   }
 
+  using Operator::input;
+  const Expression& column(size_t index) const { return *step_.columns[index]; }
+
  private:
   ExpressionPtr OverInput(const ExpressionPtr& expression) const {
     return ReplaceColumns(
@@ -145,6 +148,19 @@ class Project final : public Operator {
 };
 
 }  // namespace
+
+Operator& BelowProjections(Operator& top) {
+  const auto* project = dynamic_cast<const Project*>(&top);
+  return project != nullptr ? BelowProjections(project->input()) : top;
+}
+
+std::optional<size_t> ColumnBelowProjections(Operator& top, size_t column) {
+  const auto* project = dynamic_cast<const Project*>(&top);
+  if (project == nullptr) return column;
+  const Expression& source = project->column(column);
+  if (source.kind != ExpressionKind::kColumn) return std::nullopt;
+  return ColumnBelowProjections(project->input(), source.column);
+}
 
 OperatorPtr NewOperator(const FilterPlan& step, const Plan& plan, const ExecutionOptions& options,
                         Inputs&& inputs) {

@@ -1,7 +1,11 @@
 // GROUP BY, DISTINCT and aggregates: chooses how to group from statistics, and runs the steps.
+#include "exec/aggregate/aggregate.h"
+
 #include <algorithm>
 
 #include "exec/aggregate/feeders.h"
+#include "exec/aggregate/partial_groups.h"
+#include "exec/offload/offloaded_steps.h"
 #include "exec/scan/scan.h"
 
 namespace drumlin {
@@ -40,6 +44,19 @@ class Aggregate final : public Operator {
     return groups_->Finish();
   }
 
+  void WantOnly(const WantedRows& wanted) { wanted_ = wanted; }
+
+  // The rows that a device grouped passed through the steps below, which are projections and a
+  // scan.
+  void AddTo(QueryProfile& profile) const override {
+    const size_t own = profile.steps.size();
+    Operator::AddTo(profile);
+    if (placer_ == nullptr) return;
+    for (StepProfile& below : std::span(profile.steps).subspan(own + 1)) {
+      below.rows += placer_->rows_kept();
+    }
+  }
+
  private:
   // After the last, their memory is free for the steps above.
   std::optional<size_t> NextStageOfGroups() {
@@ -74,6 +91,14 @@ class Aggregate final : public Operator {
       distinct_groups_.push_back(choose(distinct.keys, no_states_));
     }
     if (one_pass && step_.keys.empty()) AddStatistics(*scan);
+    if (options().offload != nullptr) OfferToDevice();
+  }
+
+  void OfferToDevice() {
+    const PartialForm form({layout_->keys, layout_->states, options()});
+    placer_ =
+        OffloadGroups(plan(), input(), *layout_, wanted_,
+                      [this, form](const Batch& partials) { form.AddTo(*groups_, partials); });
   }
 
   void AddStatistics(Scan& scan) {
@@ -150,7 +175,8 @@ class Aggregate final : public Operator {
       method += method.empty() ? "DISTINCT by " : "; DISTINCT by ";
       method += distinct_groups_[i] ? distinct_groups_[i]->Describe() : distinct_methods_[i];
     }
-    return method;
+    const std::string on_device = placer_ != nullptr ? placer_->Method() : "";
+    return on_device + (on_device.empty() || method.empty() ? "" : "; ") + method;
   }
 
   const AggregatePlan& step_;
@@ -166,9 +192,15 @@ class Aggregate final : public Operator {
   std::vector<std::string> distinct_methods_;
   PerWorker<RowFeeder> feeders_;
   PerWorker<GroupBlock> blocks_;
+  std::optional<WantedRows> wanted_;
+  std::unique_ptr<DevicePlacer> placer_;
 };
 
 }  // namespace
+
+void OfferTopGroups(Operator& step, const SortKey& key, uint64_t count) {
+  if (auto* aggregate = dynamic_cast<Aggregate*>(&step)) aggregate->WantOnly({key, count});
+}
 
 OperatorPtr NewOperator(const AggregatePlan& step, const Plan& plan,
                         const ExecutionOptions& options, Inputs&& inputs) {

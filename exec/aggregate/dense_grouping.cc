@@ -55,9 +55,10 @@ class DenseGrouping final : public Grouping {
   void Add(const KeyedRows& rows) override {
     Array& array = arrays_.Get(*this);
     auto* states = array.bytes.As<uint64_t>();
-    if (masked_ && slots_ == 1) {
+    const bool by_masks = masked_ && !rows.are_partials;
+    if (by_masks && slots_ == 1) {
       rows.AddAll(*rows.active, rows.count, states, array.arena);
-    } else if (masked_) {
+    } else if (by_masks) {
       AddByMasks(rows, array);
     } else {
       const size_t scale = std::max<size_t>(words_, 1);

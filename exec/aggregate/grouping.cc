@@ -28,6 +28,13 @@ void KeyedRows::AddAll(const Mask& chosen, size_t chosen_count, uint64_t* state,
 }
 
 void KeyedRows::AddEach(const uint32_t* offsets, uint64_t* states, Arena& arena) const {
+  if (are_partials) {
+    for (const Update& update : updates) {
+      update.part.accumulator->MergePartials(update.partials, offsets, states + update.part.offset,
+                                             arena);
+    }
+    return;
+  }
   std::span<const Update> rest = updates;
   // Nearly every aggregation starts with a count of rows and a sum. One pass for both finds each
   // state once.

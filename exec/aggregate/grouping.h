@@ -46,6 +46,7 @@ struct KeyedRows {
   struct Update {
     StateLayout::Part part;
     Vector values;
+    std::span<const Column> partials;  // Instead of values, where the rows are partial groups.
   };
 
   // Adds the rows `chosen`, `chosen_count` of the active ones, to one group.
@@ -58,6 +59,8 @@ struct KeyedRows {
   size_t rows = 0;
   const Mask* active = nullptr;
   size_t count = 0;
+  // Then all rows are active, and only AddEach may be called.
+  bool are_partials = false;
 };
 
 // Up to a block of finished groups.

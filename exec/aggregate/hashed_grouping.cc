@@ -30,7 +30,7 @@ class HashedGrouping final : public Grouping {
     uint32_t offsets[kBlockRows];
     if (worker.rows_to_bypass > 0) {
       worker.rows_to_bypass -= std::min(worker.rows_to_bypass, rows.rows);
-      if (!Partitions().TryAddRows(rows)) {
+      if (rows.are_partials || !Partitions().TryAddRows(rows)) {
         uint64_t* records = EmptyRecords(worker, rows.rows);
         setup_.keys.Pack(rows.keys, rows.rows, record_words_, records);
         for (size_t i = 0; i < rows.rows; ++i) offsets[i] = i * record_words_;

@@ -82,28 +82,49 @@ void PartialForm::Write(std::span<uint64_t* const> records,
   flush();
 }
 
-void PartialForm::Merge(const Batch& partials, GroupTable& table, Arena& state_arena,
-                        Values values) const {
+EncodedKeys PartialForm::EncodeKeys(const Batch& partials, std::vector<FieldBuffers>& room) const {
   Invariant(partials.rows <= kBlockRows, "partial groups come a block at a time");
-  const KeyLayout& keys = setup_.keys;
   const Mask all = Mask::FirstRows(partials.rows);
-  std::vector<FieldBuffers> room(keys.fields().size());
   EncodedKeys encoded;
   for (size_t i = 0; i < room.size(); ++i) {
-    keys.fields()[i]->EncodeValues(partials.columns[i].View(), all, partials.rows, room[i],
-                                   encoded);
+    setup_.keys.fields()[i]->EncodeValues(partials.columns[i].View(), all, partials.rows, room[i],
+                                          encoded);
   }
+  return encoded;
+}
+
+std::span<const Column> PartialForm::ColumnsOf(const Batch& partials, size_t part) const {
+  return {&partials.columns[first_columns_[part]], first_columns_[part + 1] - first_columns_[part]};
+}
+
+void PartialForm::Merge(const Batch& partials, GroupTable& table, Arena& state_arena,
+                        Values values) const {
+  const KeyLayout& keys = setup_.keys;
+  std::vector<FieldBuffers> room(keys.fields().size());
   Buffer packed(kBlockRows * keys.words() * sizeof(uint64_t));
-  keys.Pack(encoded, partials.rows, keys.words(), packed.As<uint64_t>());
+  keys.Pack(EncodeKeys(partials, room), partials.rows, keys.words(), packed.As<uint64_t>());
   uint32_t offsets[kBlockRows];
   table.FindOrAdd({packed.As<uint64_t>(), keys.words(), partials.rows}, offsets);
   for (size_t i = 0; i < setup_.states.parts.size(); ++i) {
     const auto [accumulator, offset] = setup_.states.parts[i];
     if (values == Values::kSkip && accumulator->keeps_values()) continue;
-    accumulator->MergePartials(
-        {&partials.columns[first_columns_[i]], first_columns_[i + 1] - first_columns_[i]}, offsets,
-        table.states() + offset, state_arena);
+    accumulator->MergePartials(ColumnsOf(partials, i), offsets, table.states() + offset,
+                               state_arena);
   }
+}
+
+void PartialForm::AddTo(Grouping& grouping, const Batch& partials) const {
+  std::vector<FieldBuffers> room(setup_.keys.fields().size());
+  const Mask all = Mask::FirstRows(partials.rows);
+  KeyedRows rows{.keys = EncodeKeys(partials, room),
+                 .rows = partials.rows,
+                 .active = &all,
+                 .count = partials.rows,
+                 .are_partials = true};
+  for (size_t i = 0; i < setup_.states.parts.size(); ++i) {
+    rows.updates.push_back({.part = setup_.states.parts[i], .partials = ColumnsOf(partials, i)});
+  }
+  grouping.Add(rows);
 }
 
 }  // namespace drumlin

@@ -29,8 +29,12 @@ class PartialForm {
   // The table copies what it needs. Each key must be one that the grouping's input has.
   void Merge(const Batch& partials, GroupTable& table, Arena& state_arena,
              Values values = Values::kMerge) const;
+  // The same into any grouping with this setup, beside its rows.
+  void AddTo(Grouping& grouping, const Batch& partials) const;
 
  private:
+  EncodedKeys EncodeKeys(const Batch& partials, std::vector<FieldBuffers>& room) const;
+  std::span<const Column> ColumnsOf(const Batch& partials, size_t part) const;
   Batch ToBatch(const GroupRows& groups) const;
   // Beside the record's words.
   size_t OutsideBytes(const uint64_t* record) const;

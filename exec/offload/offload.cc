@@ -11,7 +11,9 @@ Offload::Offload(OffloadMode mode, std::string label, Opener open)
       open_(std::move(open)),
       experience_(std::make_unique<Experience>()) {}
 
-Offload::~Offload() = default;
+Offload::~Offload() {
+  if (opener_.joinable()) opener_.join();
+}
 
 void Offload::DropCache() {
   if (const std::shared_ptr<gpu::Cache> cache = state().cache) cache->Clear();
@@ -36,13 +38,20 @@ Offload::State Offload::Open() {
       opened.device = open_();
       // All of it, as working memory outranks the cache.
       opened.cache = opened.device->NewCache(opened.device->memory_bytes());
-    } catch (const gpu::Failure& failure) {
+    } catch (const std::exception& failure) {
       opened = {.failure = failure.what()};
     }
     const std::scoped_lock lock(mutex_);
     state_ = std::move(opened);
   });
   return state();
+}
+
+void Offload::OpenInBackground() {
+  const std::scoped_lock lock(mutex_);
+  if (opener_.joinable() || state_.device != nullptr || !state_.failure.empty()) return;
+  opener_ = std::thread([this] { Open(); });
+  state_.is_opening = true;
 }
 
 void Offload::Lose(const std::string& reason) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <thread>
 
 #include "exec/query.h"
 
@@ -48,9 +49,12 @@ class Offload {
     std::shared_ptr<gpu::Device> device;
     std::shared_ptr<gpu::Cache> cache;
     std::string failure;  // Empty unless it will never be used again.
+    bool is_opening = false;
   };
   State state() const;
   State Open();
+  // Returns at once.
+  void OpenInBackground();
   void Lose(const std::string& reason);
 
   Experience& experience() { return *experience_; }
@@ -63,6 +67,7 @@ class Offload {
   std::once_flag opened_;
   mutable std::mutex mutex_;
   State state_;
+  std::thread opener_;
 };
 
 // For EXPLAIN: where an aggregation or a top-k would run, such as "on cuda" or "on cpu: " and the

@@ -68,14 +68,34 @@ void MorselScanner::Scan(size_t partition, size_t first_block, bool backwards,
   }
   if (bounded) FilterBlocks(bound_);
   for (RunningTerm* term : order_) FilterBlocks(*term);
+  HandOn(backwards, consume);
+}
 
+void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows,
+                         bool backwards, const Consumer& consume) {
+  if (partition != reader_.partition()) reader_.Open(partition);
+  first_block_ = first_block;
+  blocks_ = std::min(kMorselBlocks, BlockCount(reader_.rows()) - first_block);
+  masks_.fill(Mask{});
+  counts_.fill(0);
+  const size_t first = first_block * kBlockRows;
+  for (auto row = std::ranges::lower_bound(rows, first);
+       row != rows.end() && *row < first + kMorselRows; ++row) {
+    const size_t i = (*row - first) / kBlockRows;
+    masks_[i].Set(*row % kBlockRows);
+    ++counts_[i];
+  }
+  HandOn(backwards, consume);
+}
+
+void MorselScanner::HandOn(bool backwards, const Consumer& consume) {
   for (size_t step = 0; step < blocks_; ++step) {
     const size_t i = backwards ? blocks_ - 1 - step : step;
     if (counts_[i] == 0) continue;
-    block_.MoveTo(first_block + i, masks_[i]);
+    block_.MoveTo(first_block_ + i, masks_[i]);
     consume(block_);
     const size_t ahead = backwards ? i - kPrefetchDistance : i + kPrefetchDistance;
-    if (ahead < blocks_) block_.Prefetch(first_block + ahead, masks_[ahead], counts_[ahead]);
+    if (ahead < blocks_) block_.Prefetch(first_block_ + ahead, masks_[ahead], counts_[ahead]);
   }
 }
 

@@ -17,6 +17,9 @@ class MorselScanner {
   void SetBound(const ExpressionPtr& predicate, FilterCounters& counters);
 
   void Scan(size_t partition, size_t first_block, bool backwards, const Consumer& consume);
+  // Gives, unfiltered, those of the partition's ascending `rows` that lie in the morsel.
+  void Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows, bool backwards,
+            const Consumer& consume);
 
  private:
   struct RunningTerm {
@@ -35,6 +38,7 @@ class MorselScanner {
   };
 
   void Open(size_t partition);
+  void HandOn(bool backwards, const Consumer& consume);
   void PruneBlocks(RunningTerm& term);
   void FilterBlocks(RunningTerm& term);
 

@@ -178,53 +178,138 @@ void Scan::DropPartitionsPastBound() {
 bool Scan::Backwards() const { return bound_ != nullptr && bound_->keys()[0].descending; }
 
 // Each thread holds the chunks of the partition that it is in.
-bool Scan::ThreadsMustSharePartitions() const {
+bool Scan::ThreadsMustSharePartitions(size_t partition) const {
   if (options().threads == 1) return false;
-  const uint64_t rows = table().zones().row_counts[partitions_[next_partition_]];
+  const uint64_t rows = table().zones().row_counts[partition];
   ScanProfile so_far;
   meter_.AddTo(so_far);
-  const uint64_t partition_bytes = partitions_read_ > 0
-                                       ? so_far.bytes_scanned / partitions_read_
-                                       : rows * schema().size() * kGuessedValueBytes;
+  const uint64_t read = partitions_read_ + (placer_ != nullptr ? placer_->partitions_taken() : 0);
+  const uint64_t partition_bytes =
+      read > 0 ? so_far.bytes_scanned / read : rows * schema().size() * kGuessedValueBytes;
   return partition_bytes * options().threads > options().memory->limit_bytes() / kMemoryOverChunks;
 }
 
-// One stage; or under a bound, stages of doubling size, with pruning between them; or where memory
-// is short, one for each partition.
-std::optional<size_t> Scan::NextStage() {
+void Scan::FetchAhead(std::span<const size_t> partitions) {
+  if (ahead_ != nullptr) ahead_->Begin(partitions);
+}
+
+void Scan::Visit(size_t partition, std::span<const size_t> columns,
+                 const std::function<void()>& read) {
+  if (ahead_ == nullptr) return read();
+  ahead_->Enter(partition);
+  for (const size_t column : columns) ahead_->Use(partition, column);
+  read();
+  ahead_->Leave(partition, 1);
+}
+
+Scan::Morsel Scan::MorselAt(size_t partition, size_t index, std::span<const uint32_t> rows) const {
+  if (Backwards()) index = MorselCount(table().zones().row_counts[partition]) - 1 - index;
+  return {partition, index * kMorselBlocks, rows};
+}
+
+// All that are left; or under a bound, runs of doubling size, with pruning between them; or where
+// memory is short, one. A placer minds the memory itself.
+std::span<const size_t> Scan::NextPartitions() {
   if (bound_ != nullptr) DropPartitionsPastBound();
   const bool has_ended = next_partition_ == partitions_.size();
-  const bool one_partition = !has_ended && ThreadsMustSharePartitions();
+  const bool one_partition = !has_ended && (placer_ == nullptr || bound_ != nullptr) &&
+                             ThreadsMustSharePartitions(partitions_[next_partition_]);
   // That lets go of their chunks.
   if (has_ended || one_partition) scanners_ = PerWorker<MorselScanner>(options().threads);
-  if (has_ended) return std::nullopt;
   size_t end = std::min(partitions_.size(), bound_ ? 2 * next_partition_ + 1 : SIZE_MAX);
   if (one_partition) end = next_partition_ + 1;
-  if (ahead_ != nullptr) ahead_->Begin(std::span(partitions_).first(end).subspan(next_partition_));
+  return std::span(partitions_).first(end).subspan(next_partition_);
+}
+
+std::optional<size_t> Scan::NextStage() {
+  if (placer_ != nullptr) return NextPlacedStage();
+  const std::span<const size_t> partitions = NextPartitions();
+  if (partitions.empty()) return std::nullopt;
+  next_partition_ += partitions.size();
+  FetchAhead(partitions);
   morsels_.clear();
-  for (; next_partition_ < end; ++next_partition_) {
-    const size_t partition = partitions_[next_partition_];
+  for (const size_t partition : partitions) {
     const size_t count = MorselCount(table().zones().row_counts[partition]);
-    for (size_t i = 0; i < count; ++i) {
-      morsels_.push_back({partition, (Backwards() ? count - 1 - i : i) * kMorselBlocks});
-    }
+    for (size_t i = 0; i < count; ++i) morsels_.push_back(MorselAt(partition, i));
   }
   return morsels_.size();
 }
 
+// A placer's stage is its turns, if it has any, and then what it leaves to the CPU.
+std::optional<size_t> Scan::NextPlacedStage() {
+  if (!std::exchange(is_taking_turns_, false)) {
+    if (next_share_ < shares_.size()) return StageOfShares();
+    if (!std::exchange(shares_, {}).empty()) placer_->Settle();
+    next_share_ = 0;
+    const std::span<const size_t> partitions = NextPartitions();
+    if (partitions.empty()) return std::nullopt;
+    const bool is_whole = partitions.size() == partitions_.size();
+    const ScanPlacer::Stage stage = placer_->Begin(partitions, is_whole);
+    next_partition_ += stage.partitions;
+    is_taking_turns_ = stage.turns > 0;
+    if (is_taking_turns_) return stage.turns;
+  }
+  shares_ = placer_->End();
+  return StageOfShares();
+}
+
+size_t Scan::StageOfShares() {
+  std::span<const CpuShare> shares = std::span(shares_).subspan(next_share_);
+  if (!shares.empty() && ThreadsMustSharePartitions(shares[0].partition)) {
+    shares = shares.first(1);
+    scanners_ = PerWorker<MorselScanner>(options().threads);
+  }
+  next_share_ += shares.size();
+  morsels_.clear();
+  std::vector<size_t> partitions;
+  for (const auto& [partition, rows] : shares) {
+    partitions.push_back(partition);
+    const size_t count = MorselCount(table().zones().row_counts[partition]);
+    for (size_t i = 0; i < count; ++i) morsels_.push_back(MorselAt(partition, i, rows));
+  }
+  FetchAhead(partitions);
+  return morsels_.size();
+}
+
 void Scan::Produce(size_t morsel, const Consumer& consume) {
+  std::optional<ScanPlacer::Piece> piece;
+  if (is_taking_turns_) {
+    piece = placer_->TakeTurn();
+    if (!piece) return;
+  }
+  const auto [partition, first_block, rows] =
+      piece ? MorselAt(piece->partition, piece->morsel) : morsels_[morsel];
   MorselScanner& scanner = scanners_.Get(meter_, ahead_.get(), terms_, options().pruning);
   if (bound_ != nullptr) {
     if (const ExpressionPtr& predicate = Refresh(bound_filters_.Get())) {
       scanner.SetBound(predicate, bound_counters_);
     }
   }
-  const auto [partition, first_block] = morsels_[morsel];
-  if (first_block == 0) ++partitions_read_;
   if (ahead_ != nullptr) ahead_->Enter(partition);
-  scanner.Scan(partition, first_block, Backwards(), consume);
+  if (rows.empty()) {
+    if (first_block == 0) ++partitions_read_;
+    scanner.Scan(partition, first_block, Backwards(), consume);
+  } else {
+    scanner.Pick(partition, first_block, rows, Backwards(), consume);
+  }
   if (ahead_ != nullptr)
     ahead_->Leave(partition, MorselCount(table().zones().row_counts[partition]));
+}
+
+void Scan::AddPlacements(ScanProfile& profile) const {
+  const std::string cpu(kCpuLabel);
+  if (partitions_from_statistics_ > 0) {
+    profile.batches.push_back({cpu, "answered from statistics", partitions_from_statistics_});
+  }
+  if (placer_ != nullptr) {
+    profile.partitions_scanned += placer_->partitions_taken();
+    placer_->AddTo(profile);
+  } else if (partitions_read_ > 0) {
+    profile.batches.push_back(
+        {cpu, cpu_reason_.empty() ? "not directly under an aggregation or a top-k" : cpu_reason_,
+         partitions_read_, profile.bytes_scanned});
+  }
+  if (profile.batches.empty()) profile.batches.push_back({cpu, "no partition was read"});
 }
 
 void Scan::AddTo(QueryProfile& profile) const {
@@ -247,6 +332,7 @@ void Scan::AddTo(QueryProfile& profile) const {
         {"top-k bound on " + schema()[bound_column_].name, partitions_past_bound_});
     bound_counters_.AddTo(scan.filters.back());
   }
+  if (options().offload != nullptr) AddPlacements(scan);
 }
 
 OperatorPtr NewOperator(const ScanPlan& step, const Plan& plan, const ExecutionOptions& options,

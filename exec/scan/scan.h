@@ -3,6 +3,7 @@
 
 #include "exec/operator.h"
 #include "exec/scan/morsel_scanner.h"
+#include "exec/scan/scan_placer.h"
 
 namespace drumlin {
 
@@ -33,10 +34,29 @@ class Scan final : public Operator {
   // Whether the column ascends within each partition, and their ranges at most touch.
   bool IsSortedBy(size_t column) const;
 
+  // The rest lets a device take partitions. Before the first stage, one of these two may be called.
+
+  // `placer` must live as long as the scan is used.
+  void PlaceWith(ScanPlacer& placer) { placer_ = &placer; }
+  void KeepOnCpu(std::string reason) { cpu_reason_ = std::move(reason); }
+
+  const std::deque<FilterTerm>& terms() const { return terms_; }
+  const std::vector<size_t>& partitions() const { return partitions_; }
+  bool ThreadsMustSharePartitions(size_t partition) const;
+
+  // Between stages: `partitions` will now be visited or scanned, in about that order.
+  void FetchAhead(std::span<const size_t> partitions);
+  // These from any thread. `read` reads `columns` of the partition, with ReadChunk.
+  void Visit(size_t partition, std::span<const size_t> columns, const std::function<void()>& read);
+  std::shared_ptr<const Chunk> ReadChunk(size_t partition, size_t column) {
+    return meter_.Read(partition, column);
+  }
+
  private:
   struct Morsel {
     size_t partition;
     size_t first_block;
+    std::span<const uint32_t> rows;  // As in CpuShare.
   };
 
   // The bound as a predicate, remade only when it moves.
@@ -50,7 +70,11 @@ class Scan final : public Operator {
   void DropPartitionsRuledOutBy(FilterTerm& term);
   void DropPartitionsPastBound();
   bool Backwards() const;
-  bool ThreadsMustSharePartitions() const;
+  Morsel MorselAt(size_t partition, size_t index, std::span<const uint32_t> rows = {}) const;
+  std::span<const size_t> NextPartitions();
+  std::optional<size_t> NextPlacedStage();
+  size_t StageOfShares();
+  void AddPlacements(ScanProfile& profile) const;
   std::vector<size_t> SureColumns(size_t partition) const;
 
   ChunkMeter meter_;
@@ -68,6 +92,12 @@ class Scan final : public Operator {
   uint64_t partitions_past_bound_ = 0;
   FilterCounters bound_counters_;
   PerWorker<BoundFilter> bound_filters_;
+
+  ScanPlacer* placer_ = nullptr;
+  std::string cpu_reason_;
+  bool is_taking_turns_ = false;
+  std::vector<CpuShare> shares_;  // Of the placer's last stage.
+  size_t next_share_ = 0;
 };
 
 }  // namespace drumlin

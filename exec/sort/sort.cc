@@ -1,13 +1,13 @@
 // ORDER BY: a top-k under a small limit, and otherwise a sort of all rows.
+#include "exec/aggregate/aggregate.h"
 #include "exec/batch_stream.h"
+#include "exec/offload/offloaded_steps.h"
+#include "exec/projection.h"
 #include "exec/sort/row_sorter.h"
 #include "exec/sort/top_k.h"
 
 namespace drumlin {
 namespace {
-
-// Past this, one thread at a time cutting the candidates loses to all threads sorting everything.
-constexpr uint64_t kMaxTopRows = uint64_t{1} << 20;
 
 class Sort final : public Operator {
  public:
@@ -15,7 +15,7 @@ class Sort final : public Operator {
       : Operator(plan, options, std::move(inputs)),
         step_(step),
         limit_(step.limit.value_or(UINT64_MAX)),
-        is_top_k_(!step.keys.empty() && limit_ <= kMaxTopRows),
+        is_top_k_(IsTopK(step)),
         top_memory_(*options.memory, "ORDER BY with LIMIT"),
         sorter_(schema(), step.keys, limit_, options, "ORDER BY") {}
 
@@ -35,8 +35,18 @@ class Sort final : public Operator {
   }
 
  private:
+  void OfferToDevice() {
+    SortKey key = step_.keys[0];
+    if (const std::optional<size_t> column = ColumnBelowProjections(input(), key.column)) {
+      key.column = *column;
+      OfferTopGroups(BelowProjections(input()), key, limit_);
+    }
+    placer_ = OffloadTopRows(plan(), input());
+  }
+
   void ReadInput() {
     if (is_top_k_) {
+      if (options().offload != nullptr && limit_ > 0) OfferToDevice();
       top_rows_ = FindTopRows(input(), step_.keys, limit_, top_memory_, sorter_);
       if (top_rows_) return;
     } else {
@@ -62,7 +72,9 @@ class Sort final : public Operator {
   std::string Method() const override {
     const std::string spill = sorter_.Method();
     if (!is_top_k_) return spill;
-    return spill.empty() ? "top-k" : "top-k, " + spill;
+    const std::string method = spill.empty() ? "top-k" : "top-k, " + spill;
+    const std::string on_device = placer_ != nullptr ? placer_->Method() : "";
+    return on_device.empty() ? method : on_device + "; " + method;
   }
 
   const SortPlan& step_;
@@ -72,6 +84,7 @@ class Sort final : public Operator {
   Reservation top_memory_;
   std::optional<Batch> top_rows_;
   RowSorter sorter_;
+  std::unique_ptr<DevicePlacer> placer_;
 };
 
 }  // namespace

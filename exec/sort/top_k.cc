@@ -10,6 +10,8 @@
 namespace drumlin {
 namespace {
 
+// Past this, one thread at a time cutting the candidates loses to all threads sorting everything.
+constexpr uint64_t kMaxTopRows = uint64_t{1} << 20;
 // Candidates gather until they are twice the limit and this many more, and are then sorted and cut.
 constexpr size_t kSpareRows = 32;
 
@@ -114,6 +116,10 @@ class Candidates {
 };
 
 }  // namespace
+
+bool IsTopK(const SortPlan& step) {
+  return !step.keys.empty() && step.limit.value_or(UINT64_MAX) <= kMaxTopRows;
+}
 
 std::optional<Batch> FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit,
                                  Reservation& memory, RowSorter& overflow) {

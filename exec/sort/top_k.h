@@ -5,6 +5,9 @@
 
 namespace drumlin {
 
+// Whether FindTopRows suits it.
+bool IsTopK(const SortPlan& step);
+
 // Reads all of `input`, and gives its first `limit` rows in order, which `memory` then counts. If
 // the candidates do not fit, it gives nothing, and has added them to `overflow`.
 std::optional<Batch> FindTopRows(Operator& input, const std::vector<SortKey>& keys, size_t limit,
