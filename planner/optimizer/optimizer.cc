@@ -1,12 +1,14 @@
 #include "planner/optimizer/optimizer.h"
 
 #include "planner/name_columns.h"
+#include "planner/optimizer/deferral.h"
 #include "planner/plan_builder.h"
 
 namespace drumlin {
 
 PlanPtr Optimize(const PlanPtr& plan) {
-  return WithSchema(Simplify(OrderJoins(PushFiltersDown(IgnoreCaseOfNames(plan)))), plan->schema);
+  const PlanPtr ordered = OrderJoins(PushFiltersDown(IgnoreCaseOfNames(plan)));
+  return WithSchema(Simplify(DeferFailures(ordered)), plan->schema);
 }
 
 }  // namespace drumlin

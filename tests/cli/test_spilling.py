@@ -53,3 +53,15 @@ def test_a_killed_sort_leaves_nothing_behind(events):
         process.kill()
     assert large_files() == before
     assert events.rows("SELECT COUNT(*) FROM events") == [[60_000]]
+
+
+@pytest.mark.parametrize("kind", ["JOIN", "RIGHT JOIN"])
+def test_a_spilled_join_computes_nothing_for_a_row_that_it_drops(drumlin, kind):
+    drumlin.numbers(100_000)
+    sql = (
+        f"SELECT SUM(q) FROM (SELECT i, 1 / (i % 2) AS q FROM t) x {kind} "
+        "(SELECT i FROM t WHERE i % 2 = 1) odd ON x.i = odd.i"
+    )
+    result = drumlin.json("sql", sql, "--profile", "--memory-limit", "2MiB")
+    assert result["rows"] == [[50_000]]
+    assert spilled_bytes(result) > 0
