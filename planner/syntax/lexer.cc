@@ -105,7 +105,8 @@ class Lexer {
     if (AtWordByte() || Byte() == '.') {
       while (AtWordByte() || Byte() == '.') ++cursor_;
       FailAt(start, ErrorKind::kSyntax,
-             "\"{}\" is not a number; a name that starts with a digit needs double quotes",
+             "\"{}\" is not a number; a value such as '4GB' needs single quotes, and a name that "
+             "starts with a digit needs double quotes",
              sql_.substr(start, cursor_ - start));
     }
     return TokenKind::kNumber;

@@ -213,6 +213,7 @@ TEST(Parser, ErrorsSayWhereAndWhatWasExpected) {
           {R"(SELECT 'C:^\users')", "a backslash is written"},
           {"SELECT ^X'ABC'", "pairs of hexadecimal digits"},
           {"SELECT ^0x1F", "is not a number"},
+          {"CREATE WAREHOUSE w MEMORY_LIMIT = ^4GB", "'4GB' needs single quotes"},
           {"SELECT ^1e999", "too large"},
           {"SELECT 1::^VARCHR", "did you mean \"VARCHAR\"?"},
           {"SELECT 1::DECIMAL(^39)", "from 1 to 38"},
