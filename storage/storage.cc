@@ -28,9 +28,8 @@ Storage::State::State(std::string given_folder, StorageOptions options)
       clock(*options.clock),
       store(options.store != nullptr ? std::move(options.store)
                                      : OpenFolderStore(catalog.folder().data())),
-      cache(std::make_shared<DataCache>(
-          DataCacheOptions{.memory_bytes = options.cache_bytes,
-                           .disk_folder = DiskCacheFolder(catalog.folder().path(), "default")})),
+      // Nothing on disk, where no warehouse's limit would bound it and no SUSPEND would clear it.
+      cache(std::make_shared<DataCache>(DataCacheOptions{.memory_bytes = options.cache_bytes})),
       snapshots(catalog,
                 {store, cache, catalog.folder().catalog(), std::move(options.reader_leases)}),
       writer_leases(catalog.folder().leases()) {}

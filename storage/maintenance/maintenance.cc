@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "storage/cache/dropped_caches.h"
 #include "storage/catalog/consistency.h"
 #include "storage/catalog/records.h"
 #include "storage/maintenance/horizons.h"
@@ -241,6 +242,7 @@ MaintenanceFindings Maintenance::Run() {
   ReleaseStays();
   if (save_catalog_) SaveCatalogAndDelete();
   leftovers.RemoveDeadLeases();
+  RemoveDroppedCaches(catalog_);
   return report_;
 }
 

@@ -71,3 +71,29 @@ def test_measure_says_what_it_made_cold(remote):
     assert result["tables"][0]["cold"]["resident_fraction"] == 0
     assert any("store's own caches" in note for note in result["notes"])
     assert chunk_files(remote) == sorted(before)
+
+
+def test_trial_layouts_leave_nothing_outside_the_warehouses_cache(remote):
+    remote.run("sql", "ALTER WAREHOUSE SET DISK_CACHE_LIMIT = 0")
+    workload = ("--workload", remote.write("workload.sql", "SELECT SUM(i) FROM t WHERE i % 7 = 3"))
+    remote.run("measure", *workload, "--tables", "t", "--try", "i % 7", "--runs", 2)
+    remote.run("advise", "t", *workload, "--try", "i % 7", "--verify")
+    assert chunk_files(remote) == []
+
+
+def test_maintain_removes_what_was_cached_for_a_dropped_warehouse(remote):
+    def entries():
+        return {path.name for path in cache.iterdir()}
+
+    cache = remote.db / "cache"
+    remote.run("sql", f"CREATE WAREHOUSE kept; {NO_REUSE}{QUERY}")
+    kept = entries()
+    remote.run("sql", f"CREATE WAREHOUSE gone; {NO_REUSE}{QUERY}")
+    # A statement that outlasts the drop in another process puts its files back like this.
+    saved = shutil.copytree(cache, remote.folder / "saved")
+    remote.run("sql", "DROP WAREHOUSE gone")
+    shutil.copytree(saved, cache, dirs_exist_ok=True)
+    assert entries() > kept
+    remote.run("maintain")
+    assert entries() == kept
+    assert cached_percent(remote) == 100

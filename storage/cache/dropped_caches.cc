@@ -1,0 +1,37 @@
+#include "storage/cache/dropped_caches.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "storage/cache/data_cache.h"
+#include "storage/catalog/catalog_file.h"
+#include "storage/catalog/warehouses.h"
+
+namespace drumlin {
+
+void RemoveDroppedCaches(CatalogFile& catalog) {
+  namespace fs = std::filesystem;
+  const fs::path caches = fs::path(DiskCacheFolder(catalog.folder().path(), "0")).parent_path();
+  std::error_code ignored;  // Nothing reads them again, and the next run tries once more.
+  std::vector<fs::path> entries;
+  for (fs::directory_iterator entry(caches, ignored); entry != fs::directory_iterator();
+       entry.increment(ignored)) {
+    entries.push_back(entry->path());
+  }
+  if (entries.empty()) return;
+
+  // After the listing, as a warehouse is defined before it caches. An id is never used twice.
+  const std::vector<WarehouseDefinition> defined = ReadWarehouses(catalog);
+  for (const fs::path& entry : entries) {
+    const std::string stem = entry.stem();
+    int64_t id = 0;
+    std::from_chars(stem.data(), stem.data() + stem.size(), id);
+    if (std::to_string(id) == stem &&
+        std::ranges::find(defined, id, &WarehouseDefinition::id) == defined.end()) {
+      fs::remove_all(entry, ignored);
+    }
+  }
+}
+
+}  // namespace drumlin
