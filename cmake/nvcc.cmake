@@ -6,13 +6,19 @@ set(DRUMLIN_CUDA_ARCHITECTURES "80;90" CACHE STRING "GPUs to compile for; the la
 
 # Sets `problem` to why `command` cannot make an object that the C++ compiler links, or to nothing.
 function(drumlin_try_nvcc command runtime)
+  set(problem "" PARENT_SCOPE)
+  file(TIMESTAMP ${runtime} installed)
+  set(trial "${command};${CMAKE_CXX_COMPILER};${runtime};${installed}")
+  if(trial STREQUAL "${DRUMLIN_NVCC_PASSED}")
+    return()
+  endif()
+
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/nvcc_probe)
   file(WRITE ${folder}/probe.cc [[
-#include <cuda_runtime.h>
+#include <cuda/std/type_traits>
 #include <memory>
 #include <span>
 #include <thrust/version.h>
-static_assert(__CUDACC_VER_MAJOR__ >= 12, "CUDA 12 or later is needed");
 __global__ void Probe(__int128* value) { *value *= *value; }
 int main() { Probe<<<1, 1>>>(std::make_shared<__int128>().get()); }
 ]])
@@ -22,11 +28,12 @@ int main() { Probe<<<1, 1>>>(std::make_shared<__int128>().get()); }
     execute_process(COMMAND ${CMAKE_CXX_COMPILER} probe.o ${runtime} -pthread -ldl -lrt -o probe
       WORKING_DIRECTORY ${folder} RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
   endif()
-  set(problem "" PARENT_SCOPE)
   if(failed)
     string(REGEX MATCH "[^\n]*(error|fatal|undefined)[^\n]*" line "${log}")
     string(REGEX REPLACE "[][\"\;\\#$]" "" line "${line}")
     set(problem "its nvcc did not work (${line})" PARENT_SCOPE)
+  else()
+    set(DRUMLIN_NVCC_PASSED "${trial}" CACHE INTERNAL "")
   endif()
 endfunction()
 
@@ -39,6 +46,16 @@ function(drumlin_find_nvcc)
   find_program(DRUMLIN_NVCC nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin PATHS /usr/local/cuda)
   if(NOT EXISTS "${DRUMLIN_NVCC}")
     set(no_cuda_reason "no nvcc was found" PARENT_SCOPE)
+    return()
+  endif()
+
+  # Its Thrust is the first of version 3.
+  execute_process(COMMAND ${DRUMLIN_NVCC} --version OUTPUT_VARIABLE log ERROR_VARIABLE log)
+  if(NOT log MATCHES "release ([0-9.]+)")
+    set(no_cuda_reason "its nvcc did not run" PARENT_SCOPE)
+    return()
+  elseif(CMAKE_MATCH_1 VERSION_LESS 13)
+    set(no_cuda_reason "its nvcc was ${CMAKE_MATCH_1}, and 13 or later is needed" PARENT_SCOPE)
     return()
   endif()
 

@@ -34,7 +34,13 @@ SHARED_HEADERS = {
 }
 # The folders that may see a library.
 LIBRARIES = {"arrow": {"io"}, "parquet": {"io"}, "sqlite3.h": {"storage"}}
+LIBRARIES |= dict.fromkeys(
+    ["thrust", "cub", "cuda_runtime.h", "cuda_runtime_api.h"], frozenset({"cuda"})
+)
 NOT_LAYERS = {"bench", "build", "tests"}
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
+# What a CUDA toolkit and the C library bring. The C++ library's headers have no dot.
+TOOLKIT_HEADER = re.compile(r"(thrust|cub|cuda)/.*|cuda_runtime(_api)?\.h|unistd\.h|\w+")
 
 
 def reachable(folder):
@@ -56,11 +62,10 @@ def sources(folder):
 def test_a_folder_includes_only_those_below_it(folder):
     files = sources(ROOT / ("include" if folder == "drumlin" else folder))
     assert files
-    include = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
     assert [
         f"{file.relative_to(ROOT)} includes {header}"
         for file in files
-        for header in include.findall(file.read_text(encoding="utf-8"))
+        for header in INCLUDE.findall(file.read_text(encoding="utf-8"))
         if not may_include(folder, header)
     ] == []
 
@@ -77,3 +82,21 @@ def test_the_rule_refuses_upward_and_sideways_includes():
     assert not may_include("cli", "core/type.h")
     assert not may_include("storage", "drumlin/database.h")
     assert not may_include("engine", "arrow/api.h")
+
+
+def libraries_reached(files):
+    """The headers beyond the toolkit's that these include, directly or through the project's."""
+    pending, seen = list(files), set()
+    while pending:
+        for header in set(INCLUDE.findall(pending.pop().read_text(encoding="utf-8"))) - seen:
+            seen.add(header)
+            pending += filter(Path.is_file, [ROOT / header, ROOT / "include" / header])
+    own = {h for h in seen if (ROOT / h).is_file() or (ROOT / "include" / h).is_file()}
+    return {header for header in seen - own if not TOOLKIT_HEADER.fullmatch(header)}
+
+
+def test_cuda_reaches_neither_highway_nor_any_other_library():
+    host_driver = ROOT / "cuda" / "runtime" / "host_driver.cc"
+    assert libraries_reached(set(sources(ROOT / "cuda")) - {host_driver}) == set()
+    assert {header.split("/")[0] for header in libraries_reached([host_driver])} == {"tbb"}
+    assert "hwy/highway.h" in libraries_reached(sources(ROOT / "kernels"))
