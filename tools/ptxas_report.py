@@ -1,4 +1,4 @@
-"""Prints what ptxas said of each hot kernel in a build folder, and fails if one uses local memory."""
+"""Prints what ptxas said of each hot kernel of a build, and fails if one uses local memory."""
 
 import argparse
 import re

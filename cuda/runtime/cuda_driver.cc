@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <string>
 #include <thread>
 
@@ -18,12 +19,14 @@ constexpr int kOrdinal = 0;
 constexpr size_t kTransferBytes = 16 << 20;
 // One thread copies about a fifth of what PCIe 5 carries.
 constexpr unsigned kMaxCopyThreads = 8;
+// A wait shorter than this is not worth the cost of sleeping and waking.
+constexpr std::chrono::microseconds kSpin{200};
 
 std::string Describe(cudaError_t error) {
   return std::string(cudaGetErrorString(error)) + " (" + cudaGetErrorName(error) + ")";
 }
 
-// After these, CUDA refuses all work until the process ends.
+// After these, CUDA refuses all work until the process ends, or has no code that it can run.
 bool IsSticky(cudaError_t error) {
   switch (error) {
     case cudaErrorAssert:
@@ -35,11 +38,15 @@ bool IsSticky(cudaError_t error) {
     case cudaErrorIllegalInstruction:
     case cudaErrorInvalidAddressSpace:
     case cudaErrorInvalidPc:
+    case cudaErrorInvalidPtx:
+    case cudaErrorJitCompilerNotFound:
     case cudaErrorLaunchFailure:
     case cudaErrorLaunchTimeout:
     case cudaErrorMisalignedAddress:
+    case cudaErrorNoKernelImageForDevice:
     case cudaErrorNvlinkUncorrectable:
     case cudaErrorUnknown:
+    case cudaErrorUnsupportedPtxVersion:
       return true;
     default:
       return false;
@@ -81,8 +88,10 @@ class CudaEvent final : public Event {
     return true;
   }
   void Wait() override {
-    CheckWait(cudaEventSynchronize(event_));
-    is_done_ = true;
+    const auto deadline = std::chrono::steady_clock::now() + kSpin;
+    while (!IsDone()) {
+      if (std::chrono::steady_clock::now() > deadline) CheckWait(cudaEventSynchronize(event_));
+    }
   }
   double SecondsSince(const Event& earlier) const override {
     float milliseconds = 0;
@@ -130,7 +139,15 @@ class CudaStream final : public Stream {
     algorithms(stream_);
     Check(cudaGetLastError(), "launch a kernel");
   }
-  void Wait() override { CheckWait(cudaStreamSynchronize(stream_)); }
+  void Wait() override {
+    try {
+      Record()->Wait();
+    } catch (const Failure&) {
+      // Its callers free memory next, even if no event could be made.
+      CheckWait(cudaStreamSynchronize(stream_));
+      throw;
+    }
+  }
 
  private:
   cudaStream_t stream_ = nullptr;

@@ -10,7 +10,7 @@
 namespace drumlin::gpu {
 namespace {
 
-constexpr int kTimings = 4;
+constexpr int kTimings = 3;
 // Several times a GPU's L2 cache.
 constexpr size_t kBandwidthBytes = 256 << 20;
 // Until a kernel has been timed, it is taken to reach this share of the memory's rate.
@@ -19,6 +19,7 @@ constexpr double kGuessedKernelShare = 0.25;
 double BestSeconds(Stream& stream, const std::function<void()>& work) {
   double best = std::numeric_limits<double>::infinity();
   for (int i = 0; i < kTimings; ++i) {
+    work();  // Keeps the device busy while the host queues the timed one.
     const EventPtr start = stream.Record();
     work();
     const EventPtr end = stream.Record();
@@ -104,7 +105,10 @@ class DriverDevice final : public Device {
   void Calibrate() {
     const Bandwidth bandwidth = TimeCopies(context_->traits.transfer_bytes);
     context_->copy_rate.Add(bandwidth.copy, 1);
-    context_->kernel_rate.Add(bandwidth.memory * kGuessedKernelShare, 1);
+    // So small a copy stays in a GPU's L2 cache.
+    const double memory =
+        bandwidth.nominal_memory > 0 ? bandwidth.nominal_memory : bandwidth.memory;
+    context_->kernel_rate.Add(memory * kGuessedKernelShare, 1);
     seconds_per_batch_ = TimeEmptyBatch();
   }
 
