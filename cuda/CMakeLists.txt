@@ -32,7 +32,7 @@ else()
   message(STATUS "This build will not use a GPU: ${no_cuda_reason}")
 endif()
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc)
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc compiler/*.cc)
 file(GLOB_RECURSE check_sources CONFIGURE_DEPENDS check/*.cc)
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS *.cc)
 list(REMOVE_ITEM device_sources ${runtime_sources} ${check_sources})
