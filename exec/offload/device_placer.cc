@@ -50,7 +50,7 @@ ScanPlacer::Stage DevicePlacer::Begin(std::span<const size_t> partitions, bool i
   }
 
   is_whole_ = is_whole && side_ == Side::kDevice;
-  if (!is_whole_ || !work_.best_groups) KeepResultsWithinMemory();
+  if (!is_whole_ || !BestGroups()) KeepResultsWithinMemory();
   ReserveBatches();
   scan_.FetchAhead(partitions.first(stage_.size()));
   if (side_ == Side::kDevice) {
@@ -69,8 +69,8 @@ ScanPlacer::Stage DevicePlacer::Begin(std::span<const size_t> partitions, bool i
 StageChoice DevicePlacer::Choose(bool is_whole) {
   if (!Obstacle().empty()) return {Side::kCpu};
   if (!advisor_) return {Side::kDevice, "requested"};
-  const uint64_t results = ExpectedResults(stage_.size());
-  const uint64_t alone = is_whole && work_.best_groups ? work_.best_groups->top.count : results;
+  const uint64_t results = ExpectedResults();
+  const uint64_t alone = is_whole && BestGroups() ? work_.wanted_groups->count : results;
   const StageAdvisor::Advice advice = advisor_->Advise(stage_, {results, std::min(alone, results)});
   stage_.resize(advice.partitions);
   return advice.choice;
@@ -93,9 +93,14 @@ void DevicePlacer::PreparePass() {
   }
 }
 
-uint64_t DevicePlacer::ExpectedResults(size_t partitions) const {
+std::optional<gpu::TopGroups> DevicePlacer::BestGroups() const {
+  if (!work_.wanted_groups) return std::nullopt;
+  return work_.lowering->TopGroupsBy(work_.wanted_groups->key, work_.wanted_groups->count);
+}
+
+uint64_t DevicePlacer::ExpectedResults() const {
   uint64_t rows = 0;
-  for (const SizedPartition& partition : std::span(stage_).first(partitions)) {
+  for (const SizedPartition& partition : stage_) {
     rows += scan_.table().zones().row_counts[partition.number];
   }
   return std::min(rows, work_.expected_results);
@@ -122,16 +127,18 @@ void DevicePlacer::ReserveBatches() {
   CountHeld(memory_, std::min(TotalBytes(stage_), kBatchesHeld * max_batch_bytes_), options_);
 }
 
-Lowered<gpu::Partition> DevicePlacer::Bind(size_t partition) const {
+// The CPU reads a chunk only where rows pass, so it alone can tell whether a read that fails ends
+// the query. No more are tried, as each may wait for a store that is gone.
+Lowered<gpu::Partition> DevicePlacer::Bind(size_t partition) {
   CheckNotCancelled(options_);
-  Lowered<gpu::Partition> bound;
+  Lowered<gpu::Partition> bound = Refusal{"a chunk could not be read"};
+  if (has_failed_to_read_) return bound;
   scan_.Visit(partition, work_.lowering->ColumnsOf(partition), [&] {
     try {
       bound = work_.lowering->MakePartition(partition);
     } catch (const Error& error) {
-      // The CPU reads a chunk only where rows pass, so it alone can tell whether the query fails.
       if (error.kind() != ErrorKind::kIo && error.kind() != ErrorKind::kCorruption) throw;
-      bound = Refusal{"a chunk could not be read"};
+      has_failed_to_read_ = true;
     }
   });
   return bound;
@@ -170,7 +177,7 @@ std::vector<CpuShare> DevicePlacer::End() {
   }
   if (shared_) EndSharing();
   CheckNotCancelled(options_);
-  GuardedPass::Outcome outcome = pass_->Collect(is_whole_ ? work_.best_groups : std::nullopt);
+  GuardedPass::Outcome outcome = pass_->Collect(is_whole_ ? BestGroups() : std::nullopt);
   const gpu::Result& result = outcome.result;
   CountHeld(memory_,
             (result.groups.keys.size() + result.top_rows.size()) * BytesPerResult(pass_->program()),

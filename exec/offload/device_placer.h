@@ -11,6 +11,12 @@
 
 namespace drumlin {
 
+// The first `count` rows by `key`, and those that tie with the last, are all that a step must give.
+struct WantedRows {
+  SortKey key;
+  uint64_t count = 0;
+};
+
 // What the step above the scan wants of the device.
 struct DeviceWork {
   std::unique_ptr<Lowering> lowering;
@@ -19,8 +25,7 @@ struct DeviceWork {
   uint64_t expected_results = 0;
   // Takes up to a block of partial groups, from any thread. Null for a top-k of rows.
   std::function<void(const Batch& partials)> merge;
-  // No other group is needed.
-  std::optional<gpu::TopGroups> best_groups;
+  std::optional<WantedRows> wanted_groups;
 };
 
 class DevicePlacer final : public ScanPlacer {
@@ -46,10 +51,11 @@ class DevicePlacer final : public ScanPlacer {
   StageChoice Choose(bool is_whole);
   std::string Obstacle() const;
   void PreparePass();
-  uint64_t ExpectedResults(size_t partitions) const;
+  std::optional<gpu::TopGroups> BestGroups() const;
+  uint64_t ExpectedResults() const;
   void KeepResultsWithinMemory();
   void ReserveBatches();
-  Lowered<gpu::Partition> Bind(size_t partition) const;
+  Lowered<gpu::Partition> Bind(size_t partition);
   void RunOnDevice(std::string_view reason);
   void EndSharing();
   std::vector<CpuShare> TakeOutcome(GuardedPass::Outcome outcome);
@@ -63,6 +69,7 @@ class DevicePlacer final : public ScanPlacer {
   std::optional<StageAdvisor> advisor_;  // For `auto`.
   std::string refusal_;                  // Of the program.
   std::optional<GuardedPass> pass_;
+  std::atomic<bool> has_failed_to_read_ = false;
   Reservation memory_;
 
   std::vector<SizedPartition> stage_;

@@ -65,9 +65,7 @@ std::unique_ptr<DevicePlacer> OffloadGroups(const Plan& plan, Operator& input,
   const auto& step = std::get<AggregatePlan>(plan.step);
   for (const ExpressionPtr& key : step.keys) work.text += ToString(*key) + ",";
   for (const AggregateCall& call : step.aggregates) work.text += ToString(call) + ",";
-  if (wanted && !step.keys.empty()) {
-    work.best_groups = work.lowering->TopGroupsBy(wanted->key, wanted->count);
-  }
+  if (!step.keys.empty()) work.wanted_groups = wanted;
   return std::make_unique<DevicePlacer>(*scan, std::move(work));
 }
 

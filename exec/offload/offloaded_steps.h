@@ -5,12 +5,6 @@
 
 namespace drumlin {
 
-// The first `count` rows by `key`, and those that tie with the last, are all that a step must give.
-struct WantedRows {
-  SortKey key;
-  uint64_t count = 0;
-};
-
 // Each takes a step's plan and its running input, before the first stage. It gives null if the scan
 // stays on the CPU, whose profile then says why. The result must live as long as the input is used.
 std::unique_ptr<DevicePlacer> OffloadGroups(const Plan& plan, Operator& input,

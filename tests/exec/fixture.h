@@ -36,7 +36,6 @@ class ExecTest : public testing::Test {
   MemoryBudget memory_{size_t{1} << 30};
   ExecutionOptions options_{.threads = 3, .memory = &memory_};
 
- private:
   std::shared_ptr<const TableSnapshot> table_;
 };
 

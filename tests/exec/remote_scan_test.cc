@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "core/text.h"
+#include "cuda/device.h"
+#include "exec/offload/offload.h"
 #include "planner/plan_builder.h"
 #include "planner/planner.h"
 #include "planner/syntax/parser.h"
@@ -86,7 +88,7 @@ class RemoteScanTest : public testing::Test, TableResolver {
     Run run;
     tbb::task_arena(static_cast<int>(threads_)).execute([&] {
       Query query(PlanQuery(*std::get<syntax::QueryPtr>(syntax::ParseStatement(sql)), *this, {}),
-                  {.threads = threads_, .memory = &memory});
+                  {.threads = threads_, .memory = &memory, .offload = offload_});
       while (const std::optional<Batch> batch = query.Next()) {
         for (size_t row = 0; row < batch->rows; ++row) {
           for (const Column& column : batch->columns)
@@ -103,6 +105,7 @@ class RemoteScanTest : public testing::Test, TableResolver {
   }
 
   size_t threads_ = 1;
+  Offload* offload_ = nullptr;
   const std::shared_ptr<FakeRemoteStore> store_ = std::make_shared<FakeRemoteStore>(Db() + "/data");
   const Storage storage_{Db(), {.store = store_}};
   std::shared_ptr<DataCache> cache_ =
@@ -138,6 +141,22 @@ TEST_F(RemoteScanTest, OneThreadKeepsManyRequestsInFlight) {
                           "SELECT tag, COUNT(*) FROM t GROUP BY 1 ORDER BY 1"}) {
     EXPECT_GE(Cold(sql).traffic.most_at_once, 12) << sql;
   }
+}
+
+TEST_F(RemoteScanTest, BatchesForADeviceAreFetchedAheadToo) {
+  Offload offload(OffloadMode::kAlways, "gpu", [] { return gpu::OpenHostDevice(); });
+  offload_ = &offload;
+  store_->StallUntil(12);
+  const std::string sql = "SELECT MAX(a + b + c) FROM t";
+  const Run cold = Cold(sql);
+  EXPECT_GT(offload.cached_bytes(), 0);
+  EXPECT_GE(cold.traffic.most_at_once, 12);
+  EXPECT_EQ(cold.traffic.requests, kPartitions);
+
+  Cold("SELECT * FROM t WHERE even < 400000 ORDER BY a LIMIT 5");
+  cache_->Clear();
+  store_->SetLost(true);
+  EXPECT_THROW(Execute(sql), Error);
 }
 
 TEST_F(RemoteScanTest, LittleIsFetchedThatIsNotRead) {
