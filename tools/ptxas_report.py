@@ -71,6 +71,7 @@ def hot_functions(build: Path) -> list[Function]:
 def describe(function: Function) -> str:
     name = subprocess.check_output(["c++filt", "-p", function.name], text=True).strip()
     _, found, functor = name.replace("(anonymous namespace)::", "").partition("gpu::on_cuda::")
+    functor = functor.partition(", thrust::")[0]
     short = re.sub(r"drumlin::gpu::(on_cuda::)?", "", functor).rstrip("> ") if found else name
     short += ">" * (short.count("<") - short.count(">"))
     return (

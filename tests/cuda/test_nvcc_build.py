@@ -121,10 +121,10 @@ def test_an_nvcc_that_rejects_every_host_compiler_is_passed_over(nvcc, tmp_path)
 def test_cuda_builds_alone_with_the_systems_tools(nvcc):
     if not all(shutil.which(tool, path=SYSTEM_PATH) for tool in ("cmake", "c++", "make")):
         pytest.skip("the system lacks CMake, a C++ compiler or make")
-    # Kept between runs, for one architecture, and with the host's code unoptimized: all for speed.
+    # Kept between runs, for one architecture, and unoptimized: all for speed.
     build = BUILD.parent / "cuda-alone"
     options = [f"-DDRUMLIN_NVCC={nvcc[0]}", "-DDRUMLIN_CUDA_ARCHITECTURES=80"]
-    bare = {"PATH": SYSTEM_PATH}
+    bare = {"PATH": SYSTEM_PATH, "NVCC_APPEND_FLAGS": "--Ofast-compile=max -O0"}
     run("cmake", "-S", ROOT / "cuda", "-B", build, "-DCMAKE_BUILD_TYPE=None", *options, env=bare)
     run("cmake", "--build", build, "--parallel", str(len(os.sched_getaffinity(0))), env=bare)
 
