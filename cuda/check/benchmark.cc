@@ -6,16 +6,16 @@
 #include <sstream>
 
 #include "cuda/check/lineitem.h"
-#include "cuda/check/oracle.h"
+#include "cuda/check/trial.h"
 
 namespace drumlin::gpu::check {
 namespace {
 
 // Of the measured copy rate, for a cold run.
 constexpr double kColdTarget = 0.8;
-// Cold batches are small, so that copies overlap kernels. Resident ones have no copy to hide.
-constexpr uint64_t kColdBatchBytes = uint64_t{64} << 20;
-constexpr uint64_t kResidentBatchBytes = uint64_t{1} << 30;
+// Batches double from the first size to the second, as the engine's do.
+constexpr uint64_t kFirstBatchBytes = uint64_t{16} << 20;
+constexpr uint64_t kMaxBatchBytes = uint64_t{256} << 20;
 // No query reads more of a row.
 constexpr uint64_t kMostBytesPerRow = 8;
 
@@ -82,12 +82,14 @@ std::vector<Partition> SeparateCopies(const Table& table) {
   return partitions;
 }
 
-std::vector<Batch> Cut(const std::vector<Partition>& partitions, uint64_t batch_bytes) {
-  std::vector<Batch> batches;
-  uint64_t bytes = batch_bytes;
+std::vector<Batch> Cut(const std::vector<Partition>& partitions) {
+  std::vector<Batch> batches(1);
+  uint64_t limit = kFirstBatchBytes;
+  uint64_t bytes = 0;
   for (const Partition& partition : partitions) {
-    if (bytes >= batch_bytes) {
+    if (bytes >= limit) {
       batches.emplace_back();
+      limit = std::min(2 * limit, kMaxBatchBytes);
       bytes = 0;
     }
     batches.back().push_back(partition);
@@ -112,7 +114,7 @@ Timing TimeOnce(Device& device, const std::shared_ptr<Cache>& cache, const Workl
   const std::unique_ptr<Pass> pass = device.Start(workload.query.program, cache);
   Traffic total;
   for (const Batch& batch : batches) {
-    const Traffic traffic = pass->Add(batch);
+    const Traffic traffic = AddShrinking(*pass, batch).traffic;
     total.copied_bytes += traffic.copied_bytes;
     total.resident_bytes += traffic.resident_bytes;
   }
@@ -149,11 +151,13 @@ std::string Gigabytes(double rate) { return rate > 0 ? Fixed(rate / 1e9, 1) + " 
 std::string Percent(double share) { return std::to_string(static_cast<int>(share * 100)) + '%'; }
 
 void PrintRow(const std::vector<std::string>& cells, std::ostream& out) {
-  constexpr int kWidths[] = {9, 10, 8, 10, 8, 9, 9};
+  constexpr int kWidths[] = {9, 10, 8, 10, 9, 13, 12};
+  std::ostringstream row;
   for (size_t i = 0; i < std::size(kWidths); ++i) {
-    out << (i < 2 ? std::left : std::right) << std::setw(kWidths[i]) << cells[i];
+    row << (i < 2 ? std::left : std::right) << std::setw(kWidths[i]) << cells[i];
   }
-  out << "  " << cells.back() << std::endl;
+  const std::string text = row.str() + "  " + cells.back();
+  out << text.substr(0, text.find_last_not_of(' ') + 1) << '\n' << std::flush;
 }
 
 class Report {
@@ -165,14 +169,14 @@ class Report {
     out_ << "Measuring " << device.name() << "\n\n"
          << "copy to the device    " << Gigabytes(bandwidth_.copy) << '\n'
          << "memory, measured      " << Gigabytes(bandwidth_.memory) << '\n'
-         << "memory, nominal       " << Gigabytes(bandwidth_.nominal_memory) << std::endl;
+         << "memory, nominal       " << Gigabytes(bandwidth_.nominal_memory) << '\n';
   }
 
   void Begin(const Shape& shape) {
     out_ << "lineitem              " << shape.all_rows() << " rows: " << shape.copies
          << " copies of " << shape.pieces << " partitions\n"
          << "times                 the median of " << shape.runs << "\n\n";
-    PrintRow({"query", "data", "MB", "ms", "GB/s", "measured", "nominal", "target"}, out_);
+    PrintRow({"query", "data", "MB", "ms", "GB/s", "of measured", "of nominal", "target"}, out_);
   }
 
   void Add(const Query& query, const Timing& cold, const Timing& resident) {
@@ -221,10 +225,9 @@ bool RunBenchmark(const Settings& settings, std::ostream& out) {
   report.Begin(shape);
   bool right = true;
   for (const Workload& workload : workloads) {
-    const std::vector<Partition> partitions = SeparateCopies(workload.table);
+    const std::vector<Batch> batches = Cut(SeparateCopies(workload.table));
     const std::shared_ptr<Cache> cache = device->NewCache(device->memory_bytes());
     const auto measure = [&](bool cold) {
-      const auto batches = Cut(partitions, cold ? kColdBatchBytes : kResidentBatchBytes);
       return Median(shape.runs, [&] { return TimeOnce(*device, cache, workload, batches, cold); });
     };
     try {

@@ -23,6 +23,7 @@ constexpr Check kChecks[] = {
     {"integers", CheckIntegers},
     {"doubles", CheckDoubles},
     {"logic", CheckLogic},
+    {"long-programs", CheckLongPrograms},
     {"faults", CheckFaults},
     {"groups", CheckGroups},
     {"wide-sums", CheckWideSums},

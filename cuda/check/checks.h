@@ -22,6 +22,7 @@ void CheckTerms(Trial& trial);
 void CheckIntegers(Trial& trial);
 void CheckDoubles(Trial& trial);
 void CheckLogic(Trial& trial);
+void CheckLongPrograms(Trial& trial);
 void CheckFaults(Trial& trial);
 
 void CheckGroups(Trial& trial);

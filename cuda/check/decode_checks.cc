@@ -112,6 +112,15 @@ void CheckLookups(Trial& trial) {
     build.Reduce(Reduction::kMax, build.LookupOfDoubles(doubles));
     trial.Expect(name + " looked up as doubles", build.program(), table);
   });
+  // A device may compute evenly spaced entries instead of reading them.
+  for (const Int128 step : {Int128{0}, Int128{1}, Int128{-3}, Int128{INT64_MAX} / 2}) {
+    Table table = MakeTable(
+        trial.Rows(),
+        {RowNumbers(), Uniform(trial.random(), 0, 4, {Encoding::kDictionary, StoredAs::kString})});
+    const auto spaced = [step](const Datum& value) { return Integer((value.integer - 2) * step); };
+    ExpectDecodes(trial, "entries " + ToText(step) + " apart", table,
+                  AddLookup(table, 1, false, spaced));
+  }
 }
 
 void CheckTerms(Trial& trial) {

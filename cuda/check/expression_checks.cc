@@ -187,6 +187,32 @@ void CheckLogic(Trial& trial) {
   });
 }
 
+// Every product is needed twice, far apart, so they compete for registers or scratch memory.
+void CheckLongPrograms(Trial& trial) {
+  Random& random = trial.random();
+  for (const int bits : {12, 40, 90}) {
+    const Table table =
+        MakeTable(trial.Rows(),
+                  {RowNumbers(), WithNulls(OfBits(bits, random), random), Uniform(random, 0, 40)});
+    for (const int count : {3, 8, 24}) {
+      ProgramBuilder build(table);
+      const NodeId value = build.Input(1);
+      const NodeId choice = build.Input(2);
+      build.GroupBy(choice);
+      std::vector<NodeId> branches;
+      for (int i = 0; i < count; ++i) {
+        const NodeId product = build.Apply(Op::kMultiply, {value, build.Constant(i - 5)});
+        build.Reduce(i % 3 == 0 ? Reduction::kMax : Reduction::kSum, product);
+        branches.insert(branches.end(), {build.Compare(choice, CompareOp::kEqual, i), product});
+      }
+      branches.push_back(value);
+      build.Reduce(Reduction::kSum, build.Apply(Op::kCase, branches));
+      trial.Expect(std::to_string(count) + " products of " + std::to_string(bits) + " bits",
+                   build.program(), table);
+    }
+  }
+}
+
 void CheckFaults(Trial& trial) {
   struct Overflow {
     const char* label;

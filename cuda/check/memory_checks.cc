@@ -43,19 +43,6 @@ void RequireRight(Trial& trial, const std::string& label, const Oracle& oracle, 
   trial.Require(!error, label + " (" + pass.Method() + "): " + error.value_or(""));
 }
 
-// Halves a batch that does not fit, as the engine does. Returns how often.
-size_t AddShrinking(Pass& pass, std::span<const Partition> partitions) {
-  try {
-    pass.Add(Batch(partitions.begin(), partitions.end()));
-    return 0;
-  } catch (const Failure& failure) {
-    if (failure.kind() != Failure::Kind::kOutOfMemory || partitions.size() == 1) throw;
-  }
-  const size_t half = partitions.size() / 2;
-  const size_t first = AddShrinking(pass, partitions.first(half));
-  return 1 + first + AddShrinking(pass, partitions.subspan(half));
-}
-
 // Whichever allocation of an Add fails, none of its batch may have been counted.
 void FailEachAllocation(Trial& trial, const Program& program, const Table& table) {
   // The allocations to let pass before one fails; negative for all.
@@ -70,8 +57,8 @@ void FailEachAllocation(Trial& trial, const Program& program, const Table& table
   for (int spared = 0;; ++spared) {
     const auto pass = device->Start(program, device->NewCache(device->memory_bytes()));
     *countdown = spared;
-    AddShrinking(*pass, std::span(partitions).first(2));
-    AddShrinking(*pass, std::span(partitions).subspan(2));
+    AddShrinking(*pass, {partitions.begin(), partitions.begin() + 2});
+    AddShrinking(*pass, {partitions.begin() + 2, partitions.end()});
     const bool refused = countdown->exchange(-1) < 0;
     RequireRight(trial, "after allocation " + std::to_string(spared + 1) + " failed", oracle,
                  *pass);
@@ -150,7 +137,8 @@ void CheckOutOfMemory(Trial& trial) {
   const auto cache = small->NewCache(kLimit);
   for (const Program& program : ProgramsOver(table)) {
     const auto pass = small->Start(program, cache);
-    trial.Require(AddShrinking(*pass, PartitionsOf(table)) > 0, "a batch passed the memory limit");
+    trial.Require(AddShrinking(*pass, PartitionsOf(table)).halvings > 0,
+                  "a batch passed the memory limit");
     RequireRight(trial, "batches that were halved", Consult(program, table), *pass);
   }
 

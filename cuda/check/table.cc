@@ -136,7 +136,8 @@ CodeTest RandomCodeTest(const Piece& piece, uint32_t chunk, Random& random) {
   const auto any_code = [&] { return sample.codes[random.Below(sample.codes.size())]; };
   test.low = random.OneIn(4) ? 0 : any_code();
   test.high = random.OneIn(4) ? UINT64_MAX : any_code();
-  if (test.low > test.high) std::swap(test.low, test.high);
+  // Ends that stay reversed make an empty range.
+  if (test.low > test.high && !random.OneIn(8)) std::swap(test.low, test.high);
   test.inside = !random.OneIn(3);
   return test;
 }

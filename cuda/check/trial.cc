@@ -17,6 +17,20 @@ Traffic AddAll(Pass& pass, std::span<const Partition> partitions, size_t batch_s
   return total;
 }
 
+Shrunk AddShrinking(Pass& pass, const Batch& batch) {
+  try {
+    return {pass.Add(batch)};
+  } catch (const Failure& failure) {
+    if (failure.kind() != Failure::Kind::kOutOfMemory || batch.size() <= 1) throw;
+  }
+  const auto middle = batch.begin() + batch.size() / 2;
+  const Shrunk first = AddShrinking(pass, {batch.begin(), middle});
+  const Shrunk second = AddShrinking(pass, {middle, batch.end()});
+  return {{first.traffic.copied_bytes + second.traffic.copied_bytes,
+           first.traffic.resident_bytes + second.traffic.resident_bytes},
+          1 + first.halvings + second.halvings};
+}
+
 Oracle Consult(const Program& program, const Table& table) {
   Oracle oracle(program);
   for (const Piece& piece : table) oracle.Add(piece);

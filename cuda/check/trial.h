@@ -28,6 +28,14 @@ struct Outcome {
 // Adds `partitions` in batches of `batch_size`.
 Traffic AddAll(Pass& pass, std::span<const Partition> partitions, size_t batch_size);
 
+struct Shrunk {
+  Traffic traffic;
+  size_t halvings = 0;
+};
+
+// Halves a batch that does not fit, as the engine does.
+Shrunk AddShrinking(Pass& pass, const Batch& batch);
+
 Oracle Consult(const Program& program, const Table& table);
 
 // Expect and Require are safe from any thread, and record a failure instead of throwing it.
