@@ -42,12 +42,6 @@ std::string FilterText(const Scan& scan) {
   return text;
 }
 
-bool HasOnlyProjectionsAboveScan(const Plan& step) {
-  const Plan* below = step.inputs[0].get();
-  while (std::holds_alternative<ProjectPlan>(below->step)) below = below->inputs[0].get();
-  return std::holds_alternative<ScanPlan>(below->step);
-}
-
 }  // namespace
 
 std::unique_ptr<DevicePlacer> OffloadGroups(const Plan& plan, Operator& input,
@@ -86,7 +80,7 @@ std::string DescribeOffload(const Plan& step, const ExecutionOptions& options) {
       sort != nullptr ? IsTopK(*sort) : std::holds_alternative<AggregatePlan>(step.step);
   if (options.offload == nullptr || !is_candidate) return {};
   const std::string on_cpu = "on " + std::string(kCpuLabel) + ": ";
-  if (!HasOnlyProjectionsAboveScan(step)) return on_cpu + "its input is not a table scan";
+  if (ScanBelow(step) == nullptr) return on_cpu + "its input is not a table scan";
   const std::string failure = options.offload->state().failure;
   if (!failure.empty()) return on_cpu + failure;
   if (const std::optional<Refusal> refusal = WhyNotLowered(step, options.pruning)) {

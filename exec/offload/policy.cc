@@ -85,7 +85,7 @@ StageChoice ChooseStage(const StageFacts& facts) {
   const double ideal = Estimate({.resident = backlog.total()}, facts).best();
   const double missed = facts.can_stay ? (is_open ? times.best() : times.cpu) - ideal : 0;
   if (!facts.is_cpu_measured && backlog.cold > 0 && times.cpu >= kLeastProbedSeconds) {
-    return {Side::kCpuForNow, "to measure the CPU's rate", false, missed};
+    return {Side::kCpuForNow, "to measure the CPU's rate"};
   }
   if (!is_open) return ChooseBeforeOpen(facts, times, missed);
 

@@ -48,11 +48,14 @@ class ClaimingTable final : public TableSnapshot {
     if (before_read) before_read(partition, column);
     return table_->ReadChunk(partition, column);
   }
-  uint64_t ChunkBytes(size_t /*partition*/, size_t /*column*/) const override { return 1 << 20; }
+  uint64_t ChunkBytes(size_t /*partition*/, size_t /*column*/) const override {
+    return chunk_bytes;
+  }
   std::optional<ChunkIdentity> IdentityOf(size_t partition, size_t column) const override {
     return {{1, partition, column}};
   }
 
+  uint64_t chunk_bytes = 1 << 20;
   std::function<void(size_t partition, size_t column)> before_read;
 
  private:
@@ -332,15 +335,59 @@ TEST_F(OffloadTest, AutoDoesNotOpenTheDeviceForASmallQuery) {
   EXPECT_EQ(opens_, 0);
 }
 
+TEST_F(OffloadTest, NoQueryWaitsForTheDeviceToStart) {
+  std::promise<void> started;
+  offload_ = std::make_unique<Offload>(OffloadMode::kAuto, "gpu", [&] {
+    started.get_future().wait();
+    return device_;
+  });
+  // Each is new, and so is taken to lose 12 ms, by the rate that is assumed of the CPU.
+  int queries = 0;
+  for (; queries < 100 && !offload_->state().is_opening; ++queries) {
+    const Outcome outcome = Check("SELECT SUM(v + few + " + std::to_string(queries) + ") FROM t");
+    EXPECT_EQ(PartitionsOn(outcome, "cpu"), kPartitions);
+  }
+  EXPECT_THAT(queries, testing::AllOf(testing::Gt(30), testing::Lt(50)));
+  EXPECT_EQ(PartitionsOn(Check(kFew), "cpu", "starting"), kPartitions);
+  started.set_value();
+  offload_->Open();
+  EXPECT_GT(PartitionsOn(Check(kTotals), "gpu"), 0);
+}
+
+TEST_F(OffloadTest, AutoMeasuresTheCpuOnALongScanOnce) {
+  Share();
+  claiming_->chunk_bytes = 16 << 20;
+  EXPECT_EQ(PartitionsOn(Check(kFew), "cpu", "to measure"), 2 * options_.threads);
+  EXPECT_EQ(PartitionsOn(Check(kFew), "cpu", "to measure"), 0);
+}
+
+TEST_F(OffloadTest, PartitionsOfSeveralMorselsAreSharedAndPickedFrom) {
+  MakeTable(8 * 70'000, 70'000,
+            {{"v", [](int64_t row) { return Value::BigInt(Scatter(row, 50'000)); }},
+             {"few", [](int64_t row) { return Value::BigInt(row % 7); }}});
+  table_ = std::make_shared<ClaimingTable>(table_);
+  for (const size_t threads : {1, 3}) {
+    options_.threads = threads;
+    Use(OffloadMode::kAlways);
+    EXPECT_EQ(PartitionsOn(Check("SELECT * FROM t ORDER BY v DESC, few LIMIT 90"), "gpu"), 8);
+    Share();
+    const Outcome outcome = Check(kFew);
+    EXPECT_GT(PartitionsOn(outcome, "gpu"), 0);
+    EXPECT_GT(PartitionsOn(outcome, "cpu"), 0);
+    Share();
+    device_->chosen_rates = {6e11, 6e11, 1e-9};
+    EXPECT_GT(PartitionsOn(Check("SELECT * FROM t ORDER BY v, few DESC LIMIT 90"), "gpu"), 0);
+  }
+}
+
 TEST_F(OffloadTest, AutoSharesAScanAndSurvivesFailures) {
   for (const char* sql : kQueries) {
     Share();
     device_->before_call = nullptr;
     const Outcome outcome = Check(sql);
     EXPECT_GT(PartitionsOn(outcome, "cpu"), 0) << sql;
-    if (sql != kTopRows) {
-      EXPECT_GT(PartitionsOn(outcome, "gpu"), 0) << sql;
-    }
+    EXPECT_TRUE(sql == kTopRows || PartitionsOn(outcome, "gpu") > 0) << sql;
+    EXPECT_EQ(sql == kSorted, outcome.methods.ends_with("runs of a sorted key")) << sql;
     for (size_t n = 1; n <= 4; ++n) {
       Share();
       device_->FailCall(n, n % 2 == 0 ? Kind::kDevice : Kind::kOutOfMemory);

@@ -153,6 +153,7 @@ TEST_F(RemoteScanTest, BatchesForADeviceAreFetchedAheadToo) {
   EXPECT_GE(cold.traffic.most_at_once, 12);
   EXPECT_EQ(cold.traffic.requests, kPartitions);
 
+  store_->StallUntil(0);
   Cold("SELECT * FROM t WHERE even < 400000 ORDER BY a LIMIT 5");
   cache_->Clear();
   store_->SetLost(true);
