@@ -71,6 +71,8 @@ function(drumlin_find_nvcc)
   # Fused multiply-add would make a double's last bit differ from the CPU's.
   set(flags -x cu -std=c++20 -O2 -DNDEBUG --fmad=false --extended-lambda --expt-relaxed-constexpr
     -Xcompiler=-fPIC,-fvisibility=hidden,-ffp-contract=off -Xptxas=-v)
+  # Gives a thread of Thrust's kernels 128 registers. Left to guess, ptxas takes more, or spills.
+  list(APPEND flags -Xptxas=--minnctapersm=2)
   foreach(architecture ${DRUMLIN_CUDA_ARCHITECTURES})
     list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
   endforeach()

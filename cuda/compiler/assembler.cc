@@ -11,9 +11,7 @@ namespace {
 // Of one term, or of the body.
 constexpr size_t kMaxSteps = 4096;
 
-bool WritesMask(Opcode op) {
-  return op >= Opcode::kLess || (op >= Opcode::kValidity && op <= Opcode::kAndNot);
-}
+bool WritesMask(Opcode op) { return op >= Opcode::kValidity && op < Opcode::kLoad; }
 
 // Leaves the step as it is if it has no such form.
 void SwapOperands(Statement& step) {
@@ -102,33 +100,24 @@ std::vector<Plan> PlanSteps(std::vector<Statement>& steps) {
   return plans;
 }
 
-void SetConstant(Int128 constant, Instruction& instruction) {
-  instruction.constant_low = static_cast<uint64_t>(constant);
-  instruction.constant_high = static_cast<uint64_t>(constant >> 64);
-}
-
-// All but where its result goes.
-Instruction Encode(const std::vector<Statement>& steps, const std::vector<Plan>& plans, size_t i) {
-  const Statement& step = steps[i];
+Instruction Encode(const Statement& step, const std::vector<Statement>& steps,
+                   const std::vector<Plan>& plans) {
   const auto place_of = [&](MaskId mask) {
     return static_cast<uint8_t>(mask < kFixedMasks ? mask
                                                    : kFixedMasks + plans[mask - kFixedMasks].place);
   };
-  Instruction instruction{.op = step.op,
-                          .index = static_cast<uint16_t>(step.index),
-                          .x = place_of(step.x),
-                          .y = place_of(step.y),
-                          .negated = step.negated,
+  Instruction instruction{.operation = {.op = step.op,
+                                        .negated = step.negated,
+                                        .index = step.index,
+                                        .x = place_of(step.x),
+                                        .y = place_of(step.y)},
                           .constant_low = step.constant};
-  if (plans[i].fetches_a && step.a->step) {
-    instruction.a_words = steps[*step.a->step].words;
-    instruction.a_at = plans[*step.a->step].place;
-  }
   if (step.b && step.b->step) {
-    instruction.b_words = steps[*step.b->step].words;
-    instruction.b_at = plans[*step.b->step].place;
+    instruction.operation.b_words = steps[*step.b->step].words;
+    instruction.operation.b_at = plans[*step.b->step].place;
   } else if (step.b) {
-    SetConstant(step.b->constant, instruction);
+    instruction.constant_low = static_cast<uint64_t>(step.b->constant);
+    instruction.constant_high = static_cast<uint64_t>(step.b->constant >> 64);
   }
   return instruction;
 }
@@ -140,7 +129,7 @@ uint32_t Assembler::Add(const Statement& step) {
     const auto [found, is_new] = known_.emplace(step, steps_.size());
     if (!is_new) return found->second;
   }
-  if (steps_.size() == kMaxSteps || step.index > UINT16_MAX) {
+  if (steps_.size() == kMaxSteps) {
     throw Failure(Failure::Kind::kUnsupported,
                   "its expressions take over " + std::to_string(kMaxSteps) + " instructions");
   }
@@ -174,10 +163,10 @@ void Assembler::Finish(MaskId kept, Assembly& out) {
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (!plans[i].is_needed) continue;
     const Statement& step = steps_[i];
-    if (plans[i].fetches_a && !step.a->step) {
-      SetConstant(step.a->constant, out.instructions.emplace_back(Instruction{Opcode::kCopy}));
+    if (plans[i].fetches_a) {
+      out.instructions.push_back(Encode({.op = Opcode::kCopy, .b = step.a}, steps_, plans));
     }
-    Instruction& instruction = out.instructions.emplace_back(Encode(steps_, plans, i));
+    Operation& operation = out.instructions.emplace_back(Encode(step, steps_, plans)).operation;
     for (const uint32_t source : Fetched(step, plans[i].fetches_a)) {
       if (plans[source].last_fetch != i) continue;
       if (steps_[source].words == 0) {
@@ -188,11 +177,11 @@ void Assembler::Finish(MaskId kept, Assembly& out) {
     }
     if (WritesMask(step.op)) {
       plans[i].place = masks.Take(1);
-      instruction.z = kFixedMasks + plans[i].place;
+      operation.z = kFixedMasks + plans[i].place;
     } else if (plans[i].last_fetch) {
       plans[i].place = words.Take(step.words);
-      instruction.store_words = step.words;
-      instruction.store_at = plans[i].place;
+      operation.store_words = step.words;
+      operation.store_at = plans[i].place;
     }
   }
   out.masks = std::max(out.masks, kFixedMasks + masks.size());

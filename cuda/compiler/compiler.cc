@@ -129,8 +129,8 @@ class Body {
     };
     const Int128 rows = std::max<uint64_t>(program_.max_rows, 1);
     if (is_within(INT64_MAX / rows)) return State(Opcode::kSum64, value);
-    // Without keys, a thread first adds up its rows in a value of the machine.
-    out_.is_general |= program_.keys.empty() && !is_within(INT64_MAX / kFastRows);
+    // The fast form needs room in 64 bits for a carry, and for the sum of a thread's rows.
+    out_.is_general |= !is_within(INT64_MAX / kFastRows);
     expressions_.FaultOutside(value, node.bounds, {-kGreatest / rows, kGreatest / rows}, kAllRows);
     return State(Opcode::kSum128, value);
   }
@@ -174,7 +174,7 @@ bool Place(Assembly assembly, CompiledProgram& out) {
   if (assembly.masks > kMaxMasks || out.accumulators_at > kScratchBytes) return false;
   out.instructions = std::move(assembly.instructions);
   for (Instruction& instruction : out.instructions) {
-    for (uint16_t* at : {&instruction.a_at, &instruction.b_at, &instruction.store_at}) {
+    for (uint16_t* at : {&instruction.operation.b_at, &instruction.operation.store_at}) {
       *at = values_at + *at * word_bytes;
     }
   }

@@ -25,17 +25,6 @@ inline constexpr uint8_t kFixedMasks = 2;
 // B is the second operand, X and Y are the masks read, and Z is the mask written. A double is held
 // as its bits. Integer arithmetic wraps.
 enum class Opcode : uint8_t {
-  kEnd,       // The rows of X are kept.
-  kLoad,      // A = input `index`.
-  kValidity,  // Z = where input `index` is not NULL.
-  kAnd,
-  kOr,
-  kAndNot,
-  kFault,     // If X has a row.
-  kToDouble,  // Of 64 bits.
-  kOrder,     // A = an integer that orders as the double A does.
-  kGroup,     // Finds the slot of key A + constant.
-
   // Into the state at cell `index` of each row's slot.
   kCount,
   kSum64,
@@ -43,9 +32,29 @@ enum class Opcode : uint8_t {
   kSumDouble,
   kMax64,  // Unsigned.
   kMax128,
-  kRank,  // Offers the row, with the unsigned rank A, as a top row.
 
-  // Those from here on have B.
+  kEnd,    // The rows of X are kept.
+  kGroup,  // Finds the slot of key A + constant.
+  kRank,   // Offers the row, with the unsigned rank A, as a top row.
+  kFault,  // If X has a row.
+
+  kValidity,  // Z = where input `index` is not NULL.
+  kAnd,
+  kOr,
+  kAndNot,
+  // Z = the rows of X in which it holds of A and B.
+  kLess,
+  kGreater,
+  kEqual,
+  kAddOverflows,  // 128 bits.
+  kSubtractOverflows,
+  kMultiplyOverflows,
+
+  // Those from here on change A.
+  kLoad,      // Of input `index`.
+  kToDouble,  // Of 64 bits.
+  kOrder,     // An integer that orders as the double does.
+  // And these have B.
   kCopy,
   kAdd,
   kSubtract,
@@ -60,29 +69,24 @@ enum class Opcode : uint8_t {
   kMultiplyDouble,
   kDivideDouble,
   kSelect,  // A = X ? A : B.
-  // Z = the rows of X in which it holds.
-  kLess,
-  kGreater,
-  kEqual,
-  kAddOverflows,  // 128 bits.
-  kSubtractOverflows,
-  kMultiplyOverflows,
 };
 
 // A value in scratch memory has 1, 2 or 4 words of 32 bits, and is sign-extended.
-struct alignas(16) Instruction {
+struct alignas(16) Operation {
   Opcode op = Opcode::kEnd;
-  uint8_t a_words = 0;      // 0: A stays as it is.
   uint8_t b_words = 0;      // 0: B is the constant.
-  uint8_t store_words = 0;  // 0: the result is not stored.
-  uint16_t a_at = 0;
+  uint8_t store_words = 0;  // 0: A is not stored afterwards.
+  bool negated = false;     // Of a comparison's result, or of the mask of kSelect.
   uint16_t b_at = 0;
   uint16_t store_at = 0;
-  uint16_t index = 0;
+  uint32_t index = 0;
   uint8_t x = kAllRows;
   uint8_t y = kAllRows;
-  uint8_t z = 0;
-  bool negated = false;  // Of a comparison's result, or of the mask of kSelect.
+  uint16_t z = 0;
+};
+
+struct Instruction {
+  Operation operation;
   uint64_t constant_low = 0;
   uint64_t constant_high = 0;
 };

@@ -25,21 +25,38 @@ struct AccumulatorsView {
     for (uint32_t i = Team::rank(); i < count; i += Team::size()) words[i] = 0;
   }
 
-  // Adds values[i] to the integer at `offsets[i]` past `first_limb`, and spoils `values`.
-  template <typename Signed, int kRows>
-  DRUMLIN_INLINE void AddLimbs(uint8_t* first_limb, uint32_t limbs,
-                               const uint32_t (&offsets)[kRows], Signed (&values)[kRows]) const {
+  // Adds the lowest 32 bits of each value to its limb. False if nothing is left for the next.
+  template <typename Value, typename Rest, int kRows>
+  DRUMLIN_INLINE static bool AddLimb(uint8_t* limb, const uint32_t (&offsets)[kRows],
+                                     const Value (&values)[kRows], Rest (&rest)[kRows]) {
+    using Wide = std::conditional_t<sizeof(Value) == sizeof(Int128), Int128, int64_t>;
+    Rest any = 0;
+    DRUMLIN_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      const auto low = static_cast<uint32_t>(values[i]);
+      const uint32_t old = AtomicAdd(reinterpret_cast<uint32_t*>(limb + offsets[i]), low);
+      rest[i] = static_cast<Rest>(static_cast<Wide>(values[i]) >> 32) +
+                static_cast<Rest>((uint64_t{old} + low) >> 32);
+      any |= rest[i];
+    }
+    return any != 0;
+  }
+
+  // Adds values[i] to the integer at `offsets[i]` past `limb`. The upper half of a 64-bit value
+  // must have room for a carry.
+  template <typename Word, int kRows>
+  DRUMLIN_INLINE void AddIntegers(uint8_t* limb, uint32_t limbs, const uint32_t (&offsets)[kRows],
+                                  const Word (&values)[kRows]) const {
+    std::conditional_t<sizeof(Word) == sizeof(Int128), Int128, int32_t> rest[kRows];
+    if (!AddLimb(limb, offsets, values, rest)) return;
+    const uint32_t stride = 4 * copies;
     DRUMLIN_ROLLED
-    for (uint8_t* limb = first_limb; limbs > 0; --limbs, limb += 4 * copies) {
-      Signed left = 0;
-      DRUMLIN_UNROLL
-      for (int i = 0; i < kRows; ++i) {
-        const auto low = static_cast<uint32_t>(values[i]);
-        const uint32_t old = AtomicAdd(reinterpret_cast<uint32_t*>(limb + offsets[i]), low);
-        values[i] = (values[i] >> 32) + static_cast<Signed>((uint64_t{old} + low) >> 32);
-        left |= values[i];
-      }
-      if (left == 0) return;
+    for (limb += stride; limbs > 2; --limbs, limb += stride) {
+      if (!AddLimb(limb, offsets, rest, rest)) return;
+    }
+    DRUMLIN_UNROLL
+    for (int i = 0; i < kRows; ++i) {
+      AtomicAdd(reinterpret_cast<uint32_t*>(limb + offsets[i]), static_cast<uint32_t>(rest[i]));
     }
   }
 
@@ -68,9 +85,9 @@ struct AccumulatorsView {
     DRUMLIN_ROLLED
     for (uint32_t i = Team::rank(); i < table.slots * state_count; i += Team::size()) {
       const uint32_t slot = i / state_count;
-      const StateCell state = states[i % state_count];
+      const StateCell state = InDeviceMemory(states)[i % state_count];
       const UInt128 total = Total(state.op, scratch + CellAt(state.cell) + slot * slot_bytes, i);
-      if (total != 0) AddToState(state.op, table.Slot(slot) + state.cell, total);
+      if (total != 0) AddToState(state.op, InDeviceMemory(table.Slot(slot) + state.cell), total);
     }
   }
 };

@@ -3,8 +3,7 @@
 
 #include <type_traits>
 
-#include "cuda/compiler/instruction.h"
-#include "cuda/pass/values.h"
+#include "cuda/pass/sink.h"
 
 namespace drumlin::gpu::DRUMLIN_SYSTEM {
 
@@ -46,9 +45,19 @@ DRUMLIN_INLINE uint32_t Where(const Word (&a)[kRows], const Word (&b)[kRows], co
   return rows;
 }
 
+// kToDouble or kOrder.
+template <typename Word, int kRows>
+DRUMLIN_INLINE void Convert(Opcode op, Word (&a)[kRows]) {
+  if (op == Opcode::kOrder) {
+    return Map(a, a, [](Word x, Word) { return Extend<Word>(OrderOf(AsDouble(x))); });
+  }
+  Map(a, a,
+      [](Word x, Word) { return FromDouble<Word>(static_cast<double>(static_cast<int64_t>(x))); });
+}
+
 // From kCopy to kDivideDouble.
 template <typename Word, int kRows>
-DRUMLIN_INLINE void Combine(Opcode op, uint64_t constant, Word (&a)[kRows],
+DRUMLIN_INLINE void Combine(Opcode op, const uint64_t* constant, Word (&a)[kRows],
                             const Word (&b)[kRows]) {
   switch (op) {
     case Opcode::kAdd:
@@ -68,8 +77,8 @@ DRUMLIN_INLINE void Combine(Opcode op, uint64_t constant, Word (&a)[kRows],
     case Opcode::kMultiply128:
       return Map(a, b, [](Word x, Word y) { return x * y; });
     case Opcode::kAddMultiple:
-      return Map(a, b, [&](Word x, Word y) {
-        return Extend<Word>(static_cast<uint64_t>(x) + static_cast<uint64_t>(y) * constant);
+      return Map(a, b, [factor = Read(constant)](Word x, Word y) {
+        return Extend<Word>(static_cast<uint64_t>(x) + static_cast<uint64_t>(y) * factor);
       });
     case Opcode::kXor:
       return Map(a, b, [](Word x, Word y) { return x ^ y; });
@@ -86,7 +95,7 @@ DRUMLIN_INLINE void Combine(Opcode op, uint64_t constant, Word (&a)[kRows],
   }
 }
 
-// From kLess on.
+// From kLess to kMultiplyOverflows.
 template <typename Word, int kRows>
 DRUMLIN_INLINE uint32_t Test(Opcode op, const Word (&a)[kRows], const Word (&b)[kRows]) {
   using Signed = SignedOf<Word>;

@@ -71,11 +71,7 @@ DRUMLIN_INLINE uint32_t TestEights(const Test& test) {
   uint32_t passing = 0;
   DRUMLIN_ROLLED
   for (uint32_t first = 0; first < kLaneRows; first += 8) {
-    Rows<8> rows;
-    rows.are_adjacent = true;
-    DRUMLIN_UNROLL
-    for (int i = 0; i < 8; ++i) rows.row[i] = first + i;
-    passing |= test(rows) << first;
+    passing |= test(Rows<8>::From(first)) << first;
   }
   return passing;
 }

@@ -17,11 +17,20 @@ struct Lane {
   }
 };
 
-// Some rows of a lane. They may lie past the end of a short block.
+// Up to 8 rows of a lane, a byte for each. They may lie past the end of a short block.
 template <int kRows>
 struct Rows {
-  uint32_t row[kRows];
-  bool are_adjacent = false;  // And start at a multiple of kRows.
+  uint32_t low = 0;
+  uint32_t high = 0;
+  bool are_adjacent = false;
+
+  DRUMLIN_INLINE static Rows From(uint32_t first) {
+    return {first * 0x01010101 + 0x03020100, first * 0x01010101 + 0x07060504, true};
+  }
+
+  DRUMLIN_INLINE uint32_t operator[](int i) const {
+    return (i < 4 ? low : high) >> i % 4 * 8 & 0xFF;
+  }
 };
 
 struct CodeBounds {
@@ -69,7 +78,7 @@ struct PackedLane {
     const uint32_t mask = ~0U >> (32 - width);
     DRUMLIN_UNROLL
     for (int first = 0; first < kRows; first += kTogether) {
-      const uint32_t bits = Bits(rows.row[first] * width, kTogether * width);
+      const uint32_t bits = Bits(rows[first] * width, kTogether * width);
       DRUMLIN_UNROLL
       for (int i = 0; i < kTogether; ++i) out[first + i] = bits >> (i * width) & mask;
     }
@@ -103,7 +112,7 @@ DRUMLIN_INLINE void SearchRows(const uint16_t* sorted, uint32_t first, uint32_t 
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) {
       const uint32_t middle = out[i] + count / 2;
-      if (Read(sorted + (middle - 1)) <= at.InBlock(rows.row[i])) out[i] = middle;
+      if (Read(sorted + (middle - 1)) <= at.InBlock(rows[i])) out[i] = middle;
     }
   }
 }
@@ -127,7 +136,7 @@ DRUMLIN_INLINE uint32_t NarrowCodes(const CodesView& codes, const Lane& at, cons
   const uint32_t last = codes.kind == CodeKind::kZero ? 0 : at.last_row;
   DRUMLIN_UNROLL
   for (int i = 0; i < kRows; ++i) {
-    const uint32_t row = at.InPartition(rows.row[i]);
+    const uint32_t row = at.InPartition(rows[i]);
     offsets[i] = row < last ? row : last;
   }
   return 0;
@@ -157,14 +166,14 @@ DRUMLIN_INLINE void WideCodes(const CodesView& codes, const Lane& at, const Rows
   }
 }
 
-// Bit `i` says that rows.row[i] has a value.
+// Bit `i` says that rows[i] has a value.
 template <int kRows>
 DRUMLIN_INLINE uint32_t ValidRows(const CodesView& codes, const Lane& at, const Rows<kRows>& rows) {
   if (codes.nulls != NullRows::kSome) return codes.nulls == NullRows::kNone ? ~0U : 0;
   const uint32_t* words = codes.validity + at.block * kLaneRows;
   uint32_t valid = 0;
   DRUMLIN_UNROLL
-  for (int i = 0; i < kRows; ++i) valid |= (Read(words + rows.row[i]) >> at.lane & 1) << i;
+  for (int i = 0; i < kRows; ++i) valid |= (Read(words + rows[i]) >> at.lane & 1) << i;
   return valid;
 }
 

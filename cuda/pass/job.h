@@ -21,6 +21,11 @@ struct Job {
   // Top rows take two kernels. The first, which has no candidates, fills the buckets.
   BucketsView buckets;
   Candidate* candidates = nullptr;
+
+  template <typename View>
+  DRUMLIN_INLINE const View* Views(uint32_t at) const {
+    return reinterpret_cast<const View*>(InDeviceMemory(batch.description) + at);
+  }
 };
 
 // Sets job.blocks_per_warp. `is_general` chooses the form of the machine.

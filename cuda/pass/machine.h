@@ -20,15 +20,15 @@ class Machine {
     Mask(kNoRows) = 0;
     Mask(kAllRows) = 0xFF;
     // Where picking rows would not save a step, taking them as they lie decodes faster.
-    rows_.are_adjacent = CountBits(wanted) > kLaneRows - kRows;
+    const bool are_adjacent = CountBits(wanted) > kLaneRows - kRows;
     uint32_t kept = 0;
     DRUMLIN_ROLLED
     while (wanted != 0) {
-      Take(wanted);
+      are_adjacent ? TakeAdjacent(wanted) : Pick(wanted);
       const uint32_t passing = Step(job_.instructions + first) & live_;
       if (passing == 0) continue;
       DRUMLIN_UNROLL
-      for (int i = 0; i < kRows; ++i) kept |= (passing >> i & 1) << rows_.row[i];
+      for (int i = 0; i < kRows; ++i) kept |= (passing >> i & 1) << rows_[i];
     }
     return kept;
   }
@@ -37,54 +37,49 @@ class Machine {
   using Signed = SignedOf<Word>;
   static constexpr bool kIsWide = sizeof(Word) == sizeof(UInt128);
 
-  // One word of each of several rows, which a thread moves at once.
-  static constexpr int kPackRows = kRows < 4 ? kRows : 4;
-  struct alignas(4 * kPackRows) Pack {
-    uint32_t word[kPackRows];
-  };
+  DRUMLIN_INLINE void TakeAdjacent(uint32_t& wanted) {
+    const uint32_t first = (BitWidth(wanted) - 1) / kRows * kRows;
+    live_ = wanted >> first;
+    wanted ^= live_ << first;
+    rows_ = Rows<kRows>::From(first);
+  }
 
-  DRUMLIN_INLINE void Take(uint32_t& wanted) {
-    if (rows_.are_adjacent) {
-      const uint32_t first = (BitWidth(wanted) - 1) / kRows * kRows;
-      live_ = wanted >> first;
-      wanted ^= live_ << first;
-      DRUMLIN_UNROLL
-      for (int i = 0; i < kRows; ++i) rows_.row[i] = first + i;
-      return;
-    }
+  DRUMLIN_INLINE void Pick(uint32_t& wanted) {
     const uint32_t count = CountBits(wanted);
     live_ = (1U << (count < kRows ? count : kRows)) - 1;
+    rows_ = {};
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) {
-      rows_.row[i] = BitWidth(wanted | 1) - 1;
-      wanted &= ~(1U << rows_.row[i]);
+      const uint32_t row = BitWidth(wanted | 1) - 1;
+      wanted &= ~(1U << row);
+      (i < 4 ? rows_.low : rows_.high) |= row << i % 4 * 8;
     }
   }
 
-  DRUMLIN_INLINE bool IsLive(int i) const { return (live_ >> i & 1) != 0; }
+  DRUMLIN_INLINE Rows<kRows> Now() const {
+    return {Pinned(rows_.low), Pinned(rows_.high), rows_.are_adjacent};
+  }
+
+  DRUMLIN_INLINE Lane Here() const { return {Pinned(at_.block), Pinned(at_.lane), at_.last_row}; }
+
+  DRUMLIN_INLINE bool IsLive(int i) const { return (live_ & 1U << i) != 0; }
 
   DRUMLIN_INLINE uint8_t& Mask(uint32_t mask) const {
     return scratch_[kMasksAt + mask * kTeamThreads + thread_];
   }
 
-  DRUMLIN_INLINE Pack& PackAt(uint32_t at, int word, int row) const {
-    return reinterpret_cast<Pack*>(scratch_ +
-                                   at)[(word * kRows + row) / kPackRows * kTeamThreads + thread_];
+  DRUMLIN_INLINE uint32_t& WordAt(uint32_t at, int word, int row) const {
+    return reinterpret_cast<uint32_t*>(scratch_ + at +
+                                       4 * thread_)[(word * kRows + row) * kTeamThreads];
   }
 
   template <int kWords>
   DRUMLIN_INLINE void FetchWords(uint32_t at, Word (&out)[kRows]) const {
     DRUMLIN_UNROLL
-    for (int first = 0; first < kRows; first += kPackRows) {
+    for (int i = 0; i < kRows; ++i) {
+      out[i] = Extend<Word>(static_cast<int32_t>(WordAt(at, kWords - 1, i)));
       DRUMLIN_UNROLL
-      for (int word = kWords - 1; word >= 0; --word) {
-        const Pack pack = PackAt(at, word, first);
-        DRUMLIN_UNROLL
-        for (int i = 0; i < kPackRows; ++i) {
-          out[first + i] = word == kWords - 1 ? Extend<Word>(static_cast<int32_t>(pack.word[i]))
-                                              : out[first + i] << 32 | pack.word[i];
-        }
-      }
+      for (int word = kWords - 2; word >= 0; --word) out[i] = out[i] << 32 | WordAt(at, word, i);
     }
   }
 
@@ -99,66 +94,69 @@ class Machine {
     for (uint32_t word = 0; word < sizeof(Word) / 4; ++word) {
       if (word == words) return;
       DRUMLIN_UNROLL
-      for (int first = 0; first < kRows; first += kPackRows) {
-        Pack pack;
-        DRUMLIN_UNROLL
-        for (int i = 0; i < kPackRows; ++i) {
-          pack.word[i] = static_cast<uint32_t>(a_[first + i] >> (32 * word));
-        }
-        PackAt(at, word, first) = pack;
-      }
+      for (int i = 0; i < kRows; ++i)
+        WordAt(at, word, i) = static_cast<uint32_t>(a_[i] >> 32 * word);
     }
   }
 
   DRUMLIN_INLINE const InputView& Input(uint32_t index) const {
-    return reinterpret_cast<const InputView*>(job_.batch.description + partition_.inputs_at)[index];
+    return job_.Views<InputView>(Read(&partition_.inputs_at))[index];
   }
 
+  // The inner loop leaves A alone. In a single loop, ptxas copies A twice for every instruction.
   DRUMLIN_INLINE uint32_t Step(const Instruction* next) {
     DRUMLIN_ROLLED
     for (;; ++next) {
-      const Instruction& now = *next;
-      const Opcode op = now.op;
-      if (op == Opcode::kEnd) return Mask(now.x);
-      if (now.a_words != 0) Fetch(now.a_at, now.a_words, a_);
-      if (op == Opcode::kLoad) {
-        LoadValues(job_.batch.description, Input(now.index), at_, rows_, a_);
-      } else if (op >= Opcode::kCopy) {
-        RunBinary(now);
-      } else if (op >= Opcode::kCount && op <= Opcode::kMax128) {
-        Accumulate(op, now.index);
-      } else {
-        RunOther(now);
+      Operation now = ReadWhole(&next->operation);
+      DRUMLIN_ROLLED
+      for (; now.op < Opcode::kLoad; now = ReadWhole(&(++next)->operation)) {
+        live_ = Pinned(live_);
+        if (now.op < Opcode::kEnd) {
+          Accumulate(now.op, now.index);
+        } else if (now.op == Opcode::kEnd) {
+          return Mask(now.x);
+        } else {
+          Observe(now, *next);
+        }
       }
+      Compute(now, *next);
       if (now.store_words != 0) Store(now.store_at, now.store_words);
     }
   }
 
-  DRUMLIN_INLINE void RunBinary(const Instruction& now) {
-    Word b[kRows];
-    if (now.b_words != 0) {
-      Fetch(now.b_at, now.b_words, b);
-    } else {
-      DRUMLIN_UNROLL
-      for (Word& word : b) word = Join<Word>(now.constant_low, now.constant_high);
-    }
-    if (now.op < Opcode::kSelect) return Combine(now.op, now.constant_low, a_, b);
-    const uint32_t flip = now.negated ? ~0U : 0;
-    const uint32_t x = Mask(now.x);
-    if (now.op == Opcode::kSelect) {
-      DRUMLIN_UNROLL
-      for (int i = 0; i < kRows; ++i) a_[i] = ((x ^ flip) >> i & 1) != 0 ? a_[i] : b[i];
-    } else {
-      Mask(now.z) = (Test(now.op, a_, b) ^ flip) & x;
-    }
+  DRUMLIN_INLINE void FetchB(const Operation& now, const Instruction& whole,
+                             Word (&b)[kRows]) const {
+    if (now.b_words != 0) return Fetch(now.b_at, now.b_words, b);
+    const Word constant = Join<Word>(Read(&whole.constant_low), Read(&whole.constant_high));
+    DRUMLIN_UNROLL
+    for (Word& word : b) word = constant;
   }
 
-  DRUMLIN_INLINE void RunOther(const Instruction& now) {
+  DRUMLIN_INLINE void Compute(const Operation& now, const Instruction& whole) {
+    if (now.op == Opcode::kLoad) {
+      return LoadValues(job_.batch.description, Input(now.index), Here(), Now(), a_);
+    }
+    if (now.op < Opcode::kCopy) return Convert(now.op, a_);
+    Word b[kRows];
+    FetchB(now, whole, b);
+    if (now.op != Opcode::kSelect) return Combine(now.op, &whole.constant_low, a_, b);
+    const uint32_t x = Mask(now.x) ^ (now.negated ? ~0U : 0);
+    DRUMLIN_UNROLL
+    for (int i = 0; i < kRows; ++i) a_[i] = (x & 1U << i) != 0 ? a_[i] : b[i];
+  }
+
+  DRUMLIN_INLINE void Observe(const Operation& now, const Instruction& whole) {
+    if (now.op >= Opcode::kLess) {
+      Word b[kRows];
+      FetchB(now, whole, b);
+      Mask(now.z) = (Test(now.op, a_, b) ^ (now.negated ? ~0U : 0)) & Mask(now.x);
+      return;
+    }
     switch (now.op) {
       case Opcode::kGroup:
-        return FindSlots(now.constant_low);
+        return FindSlots(Read(&whole.constant_low));
       case Opcode::kValidity:
-        Mask(now.z) = LoadValidity(job_.batch.description, Input(now.index), at_, rows_);
+        Mask(now.z) = LoadValidity(job_.batch.description, Input(now.index), Here(), Now());
         return;
       case Opcode::kAnd:
         Mask(now.z) = Mask(now.x) & Mask(now.y);
@@ -170,43 +168,39 @@ class Machine {
         Mask(now.z) = Mask(now.x) & ~Mask(now.y);
         return;
       case Opcode::kFault:
-        if ((Mask(now.x) & live_) != 0) AtomicStore(&job_.status->faulted, 1);
+        if ((Mask(now.x) & live_) != 0) Fault();
         return;
-      case Opcode::kToDouble:
-        return Map(a_, a_, [](Word x, Word) {
-          return FromDouble<Word>(static_cast<double>(static_cast<int64_t>(x)));
-        });
-      case Opcode::kOrder:
-        return Map(a_, a_, [](Word x, Word) { return Extend<Word>(OrderOf(AsDouble(x))); });
       default:
         return Rank();
     }
   }
 
-  // A row that has faulted may have any key, which must not reach the table.
+  DRUMLIN_INLINE void Fault() const { AtomicStore(&InDeviceMemory(job_.status)->faulted, 1); }
+
+  // A row that has faulted may have any key, which must not reach the table. Rows that have no
+  // slot are given the one past the last.
   DRUMLIN_INLINE void FindSlots(uint64_t addend) {
-    const TableView& table = job_.table;
-    uint64_t keys[kRows];
-    uint32_t outside = 0;
-    DRUMLIN_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      keys[i] = static_cast<uint64_t>(a_[i]) + addend;
-      if (keys[i] >= table.keys) outside |= 1U << i;
-    }
-    if ((outside & live_) != 0) {
-      AtomicStore(&job_.status->faulted, 1);
-      live_ = 0;
-    }
+    const TableView table = job_.table;
+    bool is_outside = false;
     if (table.is_hashed) {
       DRUMLIN_UNROLL
-      for (int i = 0; i < kRows; ++i) slots_[i] = IsLive(i) ? table.FindOrInsert(keys[i]) : 0;
-      return;
+      for (int i = 0; i < kRows; ++i) {
+        const uint64_t key = static_cast<uint64_t>(a_[i]) + addend;
+        is_outside |= IsLive(i) && key >= table.keys;
+        slots_[i] = IsLive(i) && key < table.keys ? table.FindOrInsert(key) : table.slots;
+      }
+    } else {
+      const uint32_t scale = job_.accumulators.copies != 0 ? job_.accumulators.slot_bytes : 1;
+      DRUMLIN_UNROLL
+      for (int i = 0; i < kRows; ++i) {
+        const auto key = static_cast<uint32_t>(a_[i] + addend);
+        is_outside |= IsLive(i) && key >= table.slots;
+        slots_[i] = (IsLive(i) && key < table.slots ? key : table.slots) * scale;
+      }
     }
-    const uint32_t scale = job_.accumulators.copies != 0 ? job_.accumulators.slot_bytes : 1;
-    DRUMLIN_UNROLL
-    for (int i = 0; i < kRows; ++i) {
-      slots_[i] = (IsLive(i) ? static_cast<uint32_t>(keys[i]) : table.slots) * scale;
-    }
+    if (!is_outside) return;
+    Fault();
+    live_ = 0;
   }
 
   DRUMLIN_INLINE void Accumulate(Opcode op, uint32_t cell) {
@@ -244,10 +238,7 @@ class Machine {
     const uint32_t copy = thread_ & (team.copies - 1);
     uint8_t* state = scratch_ + team.CellAt(cell);
     if (op == Opcode::kSum64 || op == Opcode::kSum128) {
-      Signed left[kCount];
-      DRUMLIN_UNROLL
-      for (int i = 0; i < kCount; ++i) left[i] = static_cast<Signed>(values[i]);
-      team.AddLimbs(state + 4 * copy, op == Opcode::kSum64 ? 2 : 4, offsets, left);
+      team.AddIntegers(state + 4 * copy, op == Opcode::kSum64 ? 2 : 4, offsets, values);
     } else if (op == Opcode::kCount) {
       // A batch has under 2^32 rows, so nothing carries.
       DRUMLIN_UNROLL
@@ -268,10 +259,11 @@ class Machine {
   }
 
   DRUMLIN_INLINE void AccumulateInTable(Opcode op, uint32_t cell) const {
+    const TableView table = job_.table;
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) {
       if (!IsLive(i)) continue;
-      uint64_t* state = job_.table.Slot(job_.has_keys ? slots_[i] : 0) + cell;
+      uint64_t* state = InDeviceMemory(table.Slot(slots_[i]) + cell);
       if (kIsWide && op == Opcode::kMax128) {
         RaiseMax128(state, a_[i]);
       } else {
@@ -281,26 +273,33 @@ class Machine {
   }
 
   DRUMLIN_INLINE void Rank() const {
+    const Rows<kRows> rows = Now();
+    const Lane at = Here();
     uint64_t best = 0;
     uint32_t best_row = 0;
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) {
       if (!IsLive(i) || static_cast<uint64_t>(a_[i]) < best) continue;
       best = static_cast<uint64_t>(a_[i]);
-      best_row = rows_.row[i];
+      best_row = rows[i];
     }
     if (job_.candidates == nullptr) {
-      job_.buckets.Offer(Scramble(partition_.number) + at_.InPartition(best_row), best);
+      job_.buckets.Offer(Scramble(partition_.number) + at.InPartition(best_row), best);
       return;
     }
-    const uint64_t threshold = ~Read(&job_.status->inverted_threshold);
+    Status* status = InDeviceMemory(job_.status);
+    const uint64_t threshold = ~Read(&status->inverted_threshold);
     if (best < threshold) return;
+    uint32_t reaching = 0;
+    DRUMLIN_UNROLL
+    for (int i = 0; i < kRows; ++i)
+      reaching |= uint32_t{static_cast<uint64_t>(a_[i]) >= threshold} << i;
+    reaching &= live_;
+    Candidate* next = job_.candidates + AtomicAdd(&status->candidates, CountBits(reaching));
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) {
-      const auto rank = static_cast<uint64_t>(a_[i]);
-      if (!IsLive(i) || rank < threshold) continue;
-      job_.candidates[AtomicAdd(&job_.status->candidates, 1)] = {rank, partition_.number,
-                                                                 at_.InPartition(rows_.row[i])};
+      if ((reaching >> i & 1) == 0) continue;
+      *next++ = {static_cast<uint64_t>(a_[i]), partition_.number, at.InPartition(rows[i])};
     }
   }
 

@@ -48,6 +48,20 @@ DRUMLIN_INLINE void AssumeScratch([[maybe_unused]] const void* at) {
   DRUMLIN_EITHER(__builtin_assume(__isShared(at)), void());
 }
 
+// The same for device memory.
+template <typename T>
+DRUMLIN_INLINE T* InDeviceMemory(T* at) {
+  return DRUMLIN_EITHER(static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(at))),
+                        at);
+}
+
+// Keeps what is computed from the result where it is written. The compiler would otherwise move it
+// out of the machine's loop, for every instruction that might run, and fill the registers with it.
+DRUMLIN_INLINE uint32_t Pinned(uint32_t value) {
+  DRUMLIN_EITHER(asm volatile("" : "+r"(value)), void());
+  return value;
+}
+
 // Of device memory that nothing writes while the kernel runs.
 template <typename T>
 DRUMLIN_INLINE T Read(const T* at) {
@@ -79,6 +93,12 @@ DRUMLIN_INLINE To BitCast(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
+}
+
+// Read, of 16 aligned bytes at once.
+template <typename T>
+DRUMLIN_INLINE T ReadWhole(const T* at) {
+  return DRUMLIN_EITHER(BitCast<T>(__ldg(reinterpret_cast<const uint4*>(at))), *at);
 }
 
 // Atomics, which order nothing but their own word. Those that return give the old value.

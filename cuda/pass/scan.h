@@ -47,7 +47,7 @@ struct TeamScan {
   }
 
   DRUMLIN_INLINE const PartitionView* PartitionOf(uint32_t block) const {
-    const auto* partition = reinterpret_cast<const PartitionView*>(job.batch.description);
+    const auto* partition = job.Views<PartitionView>(0);
     for (uint32_t count = job.batch.partitions; count > 1; count -= count / 2) {
       if (partition[count / 2].first_block <= block) partition += count / 2;
     }
@@ -79,7 +79,7 @@ struct TeamScan {
   }
 
   DRUMLIN_INLINE const TermView* TermsOf(const PartitionView& partition) const {
-    return reinterpret_cast<const TermView*>(job.batch.description + partition.terms_at);
+    return job.Views<TermView>(partition.terms_at);
   }
 
   // A term that is evaluated may fault, so no later one may spare it its rows.
@@ -95,8 +95,7 @@ struct TeamScan {
   // Puts the block of every column in flight at once. Otherwise a warp would wait for each in turn.
   DRUMLIN_INLINE void Request(const PartitionView& partition, const Lane& at) const {
     constexpr uint32_t kWordsPerRequest = 16;
-    const auto* packed =
-        reinterpret_cast<const PackedView*>(job.batch.description + partition.packed_at);
+    const auto* packed = job.Views<PackedView>(partition.packed_at);
     DRUMLIN_ROLLED
     for (uint32_t i = 0; i < partition.packed; ++i) {
       const PackedView chunk = packed[i];

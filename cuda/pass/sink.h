@@ -53,7 +53,7 @@ struct TableView {
 
   DRUMLIN_INLINE uint32_t FindOrInsert(uint64_t key) const {
     for (uint32_t slot = Spread(key, slots);; slot = slot + 1 == slots ? 0 : slot + 1) {
-      uint64_t* mark = Slot(slot) + (cells_per_slot - 1);
+      uint64_t* mark = InDeviceMemory(Slot(slot) + (cells_per_slot - 1));
       uint64_t found = AtomicLoad(mark);
       if (found == 0) found = AtomicSwapIf(mark, 0, key + 1);
       if (found == 0 || found == key + 1) return slot;
@@ -117,7 +117,7 @@ struct BucketsView {
   uint32_t count = 0;
 
   DRUMLIN_INLINE void Offer(uint64_t item, uint64_t rank) const {
-    AtomicMax(best + Spread(item, count), rank);
+    AtomicMax(InDeviceMemory(best + Spread(item, count)), rank);
   }
 };
 

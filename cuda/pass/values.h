@@ -64,7 +64,7 @@ DRUMLIN_INLINE void Unscale(const InputView& input, const Lane& at, const Rows<k
   SearchRows(input.exception_rows + 1, first, count, at, rows, places);
   DRUMLIN_UNROLL
   for (int i = 0; i < kRows; ++i) {
-    if (Read(input.exception_rows + places[i]) != at.InBlock(rows.row[i])) continue;
+    if (Read(input.exception_rows + places[i]) != at.InBlock(rows[i])) continue;
     out[i] = Extend<Word>(Read(input.exception_values + places[i]));
   }
 }
