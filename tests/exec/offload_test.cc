@@ -315,9 +315,11 @@ TEST_F(OffloadTest, CancellingStopsAfterTheBatchAtHand) {
   }
 }
 
-TEST_F(OffloadTest, GroupsMergeIntoAGroupingThatSpills) {
+TEST_F(OffloadTest, GroupsMergeIntoPartitionedTablesAndSpill) {
   const std::string sql = "SELECT id * 1000003 AS k, few, SUM(v), MAX(v) FROM t GROUP BY k, few";
-  OnCpu(sql);
+  options_.threads = 1;
+  EXPECT_THAT(Check(sql).methods, HasSubstr("partitioned hash tables"));
+  options_.threads = 3;
   MemoryBudget tiny(size_t{1} << 20);
   const std::unique_ptr<SpillSpace> space = OpenSpillSpace(std::filesystem::temp_directory_path());
   options_.memory = &tiny;
