@@ -47,7 +47,7 @@ class MemoryTable final : public TableSnapshot {
     for (const uint64_t rows : zones_.row_counts) {
       Column column(type);
       while (column.size() < rows) column.AppendValue(recipe.value(row++));
-      EncodedChunk encoded = EncodeChunk(column);
+      EncodedChunk encoded = EncodeChunk(column, recipe.encoding);
       zones->min.AppendValue(encoded.statistics.min);
       zones->max.AppendValue(encoded.statistics.max);
       zones->null_counts.push_back(encoded.statistics.null_count);

@@ -12,6 +12,7 @@ namespace drumlin {
 struct ColumnRecipe {
   std::string name;
   std::function<Value(int64_t row)> value;  // Gives the type for row 0.
+  std::optional<Encoding> encoding;         // Forced, where it can hold the values.
 };
 
 struct Outcome {

@@ -14,6 +14,11 @@ namespace {
 constexpr size_t kMaxSharedLookupBytes = size_t{16} << 20;
 constexpr size_t kFreeBytesPerLookupByte = 16;
 
+// A set of codes is copied for each query, so it should be no larger than a column.
+constexpr size_t kSetBitsPerRow = 32;
+// Finding one value's code costs about as much as testing this many codes, or rows.
+constexpr size_t kCodesPerSearch = 32;
+
 constexpr const char* kFailsOnACode = "fails for a value that a chunk's codes can stand for";
 
 int64_t EntryOf(const InputSource& source, const Column& values, size_t place) {
@@ -43,6 +48,26 @@ gpu::Lookup ComputeLookup(const InputSource& source, const Chunk& chunk) {
     }
   }
   return lookup;
+}
+
+// For [NOT] IN on a column whose codes are too many to try each: it finds those of the items.
+std::optional<std::vector<uint32_t>> SetOfListedCodes(const Expression& predicate,
+                                                      const Chunk& chunk) {
+  const bool is_negated = predicate.kind == ExpressionKind::kNot;
+  const Expression& in = is_negated ? *predicate.arguments[0] : predicate;
+  if (in.kind != ExpressionKind::kIn || in.arguments[0]->kind != ExpressionKind::kColumn ||
+      chunk.DomainSize() > chunk.rows() * kSetBitsPerRow ||
+      in.list->size() * kCodesPerSearch > std::min(chunk.DomainSize(), chunk.rows())) {
+    return std::nullopt;
+  }
+  std::vector<uint32_t> set(chunk.codes()->max_code() / 32 + 1, is_negated ? UINT32_MAX : 0);
+  for (const Value& item : *in.list) {
+    const UInt128 end = chunk.CountCodesBelow(item, true);
+    for (auto code = static_cast<size_t>(chunk.CountCodesBelow(item, false)); code < end; ++code) {
+      set[code / 32] ^= uint32_t{1} << (code % 32);
+    }
+  }
+  return set;
 }
 
 }  // namespace
@@ -131,6 +156,10 @@ gpu::TermTest PartitionMaker::TestOf(size_t term, Chunks& chunks) const {
   const ExpressionPtr& predicate = terms_[term].predicate;
   if (terms_[term].columns.size() != 1) return gpu::Evaluate{};
   const size_t column = terms_[term].columns[0];
+  if (auto set = SetOfListedCodes(*predicate, *chunks.Stored(column))) {
+    return gpu::CodeTest{.chunk = chunks.Place(column, chunks.Stored(column)),
+                         .set = *std::move(set)};
+  }
   const bool has_node = term_inputs_[term].has_value();
   const std::shared_ptr<const Chunk>& chunk =
       has_node ? chunks.Stored(column) : chunks.Coded(column);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/offload/lowering/inversion.h"
 #include "exec/offload/lowering/refused.h"
 #include "planner/optimizer/estimates.h"
 
@@ -53,6 +54,7 @@ std::vector<Term> OrderTerms(const ScanChain& chain, const PrunedScan& scan) {
   const auto first_that_fails =
       std::ranges::find_if(terms, [](const Term& term) { return CanFail(*term.predicate); });
   if (scan.options.pruning) SortBySelectivity({terms.begin(), first_that_fails}, scan.table);
+  for (Term& term : terms) term.predicate = InvertComparisons(term.predicate, scan);
   return terms;
 }
 
