@@ -181,7 +181,7 @@ TEST_F(LoweringTest, ARefusalNamesItsCause) {
   EXPECT_EQ(WhyNot("SELECT SUM(RANDOM()) FROM t"), "RANDOM() is volatile");
   EXPECT_EQ(WhyNot("SELECT 1 FROM t GROUP BY huge + n, huge - id"),
             "the keys of the groups need more than 64 bits");
-  EXPECT_EQ(WhyNot("SELECT huge * 4 FROM t ORDER BY n LIMIT 1"),
+  EXPECT_EQ(WhyNot("SELECT id FROM t ORDER BY n, huge * 4 LIMIT 1"),
             "huge * 4 could fail in a row that the device would skip");
 
   Lower("SELECT COUNT(*) FROM t GROUP BY text");

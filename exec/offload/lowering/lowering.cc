@@ -29,7 +29,7 @@ class PlanLowering final : public Lowering {
         layout_(layout),
         scan_(std::move(scan)),
         chain_(plan.inputs[0], scan_.options.pruning),
-        terms_(OrderTerms(chain_, scan_)) {
+        terms_(OrderTerms(scan_)) {
     if (layout != nullptr) CheckAggregates(std::get<AggregatePlan>(plan.step));
     ExpressionLowering trial(scan_, Purpose::kTrial);
     const gpu::Program program = Build(trial);
@@ -163,10 +163,7 @@ const Plan* ScanBelow(const Plan& plan) {
   const bool is_top_k = sort != nullptr && sort->limit && !sort->keys.empty();
   if (!is_top_k && !std::holds_alternative<AggregatePlan>(plan.step)) return nullptr;
   const Plan* below = plan.inputs[0].get();
-  while (std::holds_alternative<ProjectPlan>(below->step) ||
-         std::holds_alternative<FilterPlan>(below->step)) {
-    below = below->inputs[0].get();
-  }
+  while (std::holds_alternative<ProjectPlan>(below->step)) below = below->inputs[0].get();
   return std::holds_alternative<ScanPlan>(below->step) ? below : nullptr;
 }
 

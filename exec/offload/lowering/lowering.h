@@ -1,5 +1,6 @@
-// Turns an aggregation or a top-k over a scan, with any projections and filters between them, into
-// what a device runs, and turns the device's groups back into the CPU's.
+// Turns an aggregation or a top-k over a scan, with any projections between them, into what a
+// device runs, and turns the device's groups back into the CPU's. The planner has moved every
+// filter into the scan, but for volatile and huge ones.
 #pragma once
 
 #include <deque>
@@ -65,7 +66,7 @@ class Lowering {
   virtual std::optional<gpu::TopGroups> TopGroupsBy(const SortKey& key, uint64_t count) const = 0;
 };
 
-// The ScanPlan under an aggregation or a top-k, if only projections and filters lie between them.
+// The ScanPlan under an aggregation or a top-k, if only projections lie between them.
 // Null for any other plan.
 const Plan* ScanBelow(const Plan& plan);
 

@@ -39,10 +39,6 @@ void ScanChain::Add(const PlanPtr& plan) {
     return;
   }
   Add(plan->inputs[0]);
-  if (const auto* filter = std::get_if<FilterPlan>(&plan->step)) {
-    conditions_.push_back(OverTable(filter->condition));
-    return;
-  }
   std::vector<ExpressionPtr> columns = std::get<ProjectPlan>(plan->step).columns;
   for (ExpressionPtr& column : columns) column = OverTable(column);
   columns_ = std::move(columns);

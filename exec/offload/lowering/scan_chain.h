@@ -1,4 +1,4 @@
-// The projections and filters between a step and its scan, as expressions over the table.
+// The projections between a step and its scan, as expressions over the table.
 // Immutable once made.
 #pragma once
 
@@ -8,12 +8,8 @@ namespace drumlin::lowering {
 
 class ScanChain {
  public:
-  // `input` is a scan, or projections and filters over one.
+  // `input` is a scan, or projections over one.
   ScanChain(const PlanPtr& input, bool pruning);
-
-  const PlanPtr& scan() const { return scan_; }
-  // Of the filters above the scan, in the order in which they run.
-  const std::vector<ExpressionPtr>& conditions() const { return conditions_; }
 
   // Of an expression over `input`. Refuses where that could hide an error or repeat a RANDOM().
   ExpressionPtr OverTable(const ExpressionPtr& expression) const;
@@ -26,7 +22,6 @@ class ScanChain {
 
   bool pruning_;
   PlanPtr scan_;
-  std::vector<ExpressionPtr> conditions_;
   std::optional<std::vector<ExpressionPtr>> columns_;  // Of the top projection, if there is one.
 };
 

@@ -9,21 +9,6 @@
 namespace drumlin::lowering {
 namespace {
 
-// An AND that can fail stays whole, since its later terms also see rows that are NULL so far.
-void AddCondition(const ExpressionPtr& condition, const PrunedScan& scan,
-                  std::vector<Term>& terms) {
-  const ZoneMap& zones = scan.table.zones();
-  const std::vector unknown(zones.size(), Match::kSomeRows);
-  if (CanFail(*condition)) {
-    terms.push_back({condition, ColumnsOf(*condition), unknown});
-    return;
-  }
-  for (const FilterTerm& term : SplitFilter(condition)) {
-    terms.push_back({term.predicate, term.columns,
-                     scan.options.pruning ? Prune(term.predicate, zones) : unknown});
-  }
-}
-
 void SortBySelectivity(std::span<Term> terms, const TableSnapshot& table) {
   if (terms.size() < 2) return;
   Estimates estimates;
@@ -36,7 +21,7 @@ void SortBySelectivity(std::span<Term> terms, const TableSnapshot& table) {
 
 }  // namespace
 
-std::vector<Term> OrderTerms(const ScanChain& chain, const PrunedScan& scan) {
+std::vector<Term> OrderTerms(const PrunedScan& scan) {
   std::vector<Term> terms;
   for (const bool keep_their_places : {false, true}) {
     for (const FilterTerm& term : scan.terms) {
@@ -44,7 +29,6 @@ std::vector<Term> OrderTerms(const ScanChain& chain, const PrunedScan& scan) {
       terms.push_back({term.predicate, term.columns, term.verdicts});
     }
   }
-  for (const ExpressionPtr& condition : chain.conditions()) AddCondition(condition, scan, terms);
   std::erase_if(terms, [&](const Term& term) {
     return std::ranges::all_of(scan.partitions, [&](size_t i) { return term.IsSettledIn(i); });
   });

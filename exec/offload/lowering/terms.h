@@ -1,8 +1,7 @@
-// The terms of a device's filter: the scan's, and those of the filters above it. Stateless.
+// The terms of a scan's filter, as a device runs them. Stateless.
 #pragma once
 
 #include "exec/offload/lowering/lowering.h"
-#include "exec/offload/lowering/scan_chain.h"
 
 namespace drumlin::lowering {
 
@@ -16,6 +15,6 @@ struct Term {
 
 // In the order in which they must run, without those that statistics settle everywhere. A term that
 // can fail sees the same rows as on the CPU, or more.
-std::vector<Term> OrderTerms(const ScanChain& chain, const PrunedScan& scan);
+std::vector<Term> OrderTerms(const PrunedScan& scan);
 
 }  // namespace drumlin::lowering
