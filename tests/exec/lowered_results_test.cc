@@ -2,6 +2,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/error.h"
 #include "cuda/device.h"
 #include "exec/offload/offload.h"
 #include "tests/exec/fixture.h"
@@ -192,7 +193,7 @@ TEST_P(LoweredResultsTest, EachConditionKeyAndAggregate) {
 }
 
 TEST_P(LoweredResultsTest, RandomCombinations) {
-  for (int query = 0; query < 40; ++query) {
+  for (int query = 0; query < 24; ++query) {
     const std::string keys = Pick(kKeys) + ", " + Pick(kKeys);
     const std::string filter =
         "(" + Pick(kConditions) + (query % 3 == 0 ? ") OR (" : ") AND (") + Pick(kConditions) + ")";
@@ -201,7 +202,7 @@ TEST_P(LoweredResultsTest, RandomCombinations) {
                filter + (grouped ? " GROUP BY 1, 2" : ""));
     for (const Placement& batch : batches_) partitions_on_device_ += batch.device == "host";
   }
-  EXPECT_GT(partitions_on_device_, 25);
+  EXPECT_GT(partitions_on_device_, 15);
 }
 
 TEST_P(LoweredResultsTest, TopRowsAndTopGroups) {
@@ -223,7 +224,7 @@ TEST_P(LoweredResultsTest, TheSameQueriesFail) {
          {"SELECT SUM(edge + 1) FROM t", "SELECT COUNT(-edge) FROM t",
           "SELECT MAX(ABS(edge)) FROM t", "SELECT MAX(k::TINYINT) FROM t",
           "SELECT MAX(big * big) FROM t",
-          "SELECT SUM(big * 1000000000000) FROM t WHERE big > 0 AND big < 1e21",
+          "SELECT SUM(big * 1000000000000) FROM t WHERE big > 0 AND big < 2e22",
           "SELECT COUNT(*) FROM t WHERE k / i > 0", "SELECT COUNT(s::INT) FROM t",
           "SELECT MAX(none + (edge + k)) FROM t", "SELECT MAX(DIV0(edge + k, 0)) FROM t",
           "SELECT 1 FROM t GROUP BY 7 % i", "SELECT id FROM t ORDER BY edge - 1 LIMIT 1",

@@ -51,6 +51,10 @@ class Lowering {
   virtual std::vector<size_t> ColumnsOf(size_t partition) const = 0;
   virtual uint64_t BytesOf(size_t partition) const = 0;
 
+  // What lets a device that holds every group give only the first `count` by `key`, which names a
+  // column of the aggregation. Nothing if it cannot rank by that.
+  virtual std::optional<gpu::TopGroups> TopGroupsBy(const SortKey& key, uint64_t count) const = 0;
+
   // Once, before the functions below. It reads the chunks of each key that must be numbered, in the
   // caller's arena.
   virtual Lowered<gpu::Program> MakeProgram() = 0;
@@ -60,10 +64,6 @@ class Lowering {
 
   // Up to a block of groups from `first` on, for PartialForm::Merge. From any thread.
   virtual Batch Partials(const gpu::Groups& groups, size_t first) const = 0;
-
-  // What lets a device that holds every group give only the first `count` by `key`, which names a
-  // column of the aggregation. Nothing if it cannot rank by that.
-  virtual std::optional<gpu::TopGroups> TopGroupsBy(const SortKey& key, uint64_t count) const = 0;
 };
 
 // The ScanPlan under an aggregation or a top-k, if only projections lie between them.
