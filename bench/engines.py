@@ -41,6 +41,7 @@ class Drumlin:
             self._command += ["--threads", str(threads)]
         self._settings = ["USE_CACHED_RESULT = FALSE", *settings]
         self._process: subprocess.Popen[bytes] | None = None
+        self.offloaded = 0  # Statements of which some batch ran on a device.
         # A file cannot fill up and block the process, as an unread pipe can.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
 
@@ -69,6 +70,7 @@ class Drumlin:
         # A query that fails part of the way may leave an unfinished line.
         with contextlib.suppress(json.JSONDecodeError):
             result: dict[str, Any] = json.loads(line, parse_float=Decimal)
+            self.offloaded += result["profile"]["device"] != "cpu"
             return result
         self._process = None
         process.communicate()

@@ -126,6 +126,14 @@ CLI::App& CommandLine::AddShared(CLI::App& group, const std::string& name,
   AddText(app, "--warehouse", arguments_.options.warehouse,
           "The warehouse that does the work [COMPUTE_WH]")
       ->type_name("NAME");
+  const Choices<Device> devices = {{"cpu", Device::kCpu},
+                                   {"cuda", Device::kCuda},
+                                   {"cuda-host", Device::kCudaHost},
+                                   {"auto", Device::kAuto}};
+  AddChoice(app, "--device", arguments_.options.device, devices,
+            "Where scans filter and aggregate [cpu]");
+  AddSize(app, "--device-memory-limit", arguments_.options.device_memory_limit_bytes,
+          "What the GPU may hold [most of what it has free]");
   return app;
 }
 

@@ -63,7 +63,8 @@ Measurement ReadMeasurement(const Json& json) {
   read.machine = {.cpu = machine.at("cpu").is_null() ? "" : machine["cpu"].get<std::string>(),
                   .cores = ReadCount(machine, "cores"),
                   .threads = ReadCount(machine, "threads"),
-                  .simd_target = machine.at("simd_target")};
+                  .simd_target = machine.at("simd_target"),
+                  .device = machine.at("device")};
   return read;
 }
 

@@ -19,6 +19,13 @@ double Share(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+std::string IndentedText(TextTable& table, const std::vector<TextTable::Row>& rows) {
+  for (const TextTable::Row& row : rows) table.Measure(row);
+  std::string text = table.Head(kIndent);
+  for (const TextTable::Row& row : rows) text += table.Line(row, kIndent);
+  return text;
+}
+
 std::string PredicateTable(const TableProfile& scan, int descriptor) {
   TextTable table({{"predicate"},
                    {"partitions pruned", true},
@@ -27,15 +34,25 @@ std::string PredicateTable(const TableProfile& scan, int descriptor) {
                    {"rows kept", true}},
                   Painter(descriptor));
   std::vector<TextTable::Row> rows;
+  rows.reserve(scan.predicates.size());
   for (const PredicateProfile& predicate : scan.predicates) {
     rows.push_back({CutToWidth(EscapeControls(predicate.text), kPredicateWidth),
                     FormatCount(predicate.partitions_pruned), FormatCount(predicate.blocks_pruned),
                     FormatCount(predicate.rows_in), FormatCount(predicate.rows_out)});
-    table.Measure(rows.back());
   }
-  std::string text = table.Head(kIndent);
-  for (const TextTable::Row& row : rows) text += table.Line(row, kIndent);
-  return text;
+  return IndentedText(table, rows);
+}
+
+std::string BatchTable(const TableProfile& scan, int descriptor) {
+  TextTable table({{"batch on"}, {"partitions", true}, {"bytes", true}, {"copied", true}, {"why"}},
+                  Painter(descriptor));
+  std::vector<TextTable::Row> rows;
+  rows.reserve(scan.batches.size());
+  for (const BatchProfile& batch : scan.batches) {
+    rows.push_back({batch.device, FormatCount(batch.partitions), FormatBytes(batch.bytes),
+                    FormatBytes(batch.bytes_copied), EscapeControls(batch.reason)});
+  }
+  return IndentedText(table, rows);
 }
 
 std::string ScanText(const TableProfile& scan, int descriptor) {
@@ -56,6 +73,7 @@ std::string ScanText(const TableProfile& scan, int descriptor) {
   }
   text += "\n";
   if (!scan.predicates.empty()) text += "\n" + PredicateTable(scan, descriptor);
+  if (!scan.batches.empty()) text += "\n" + BatchTable(scan, descriptor);
   return text;
 }
 
@@ -84,10 +102,19 @@ std::string PredicateJson(const PredicateProfile& predicate) {
                      {"rows_out", predicate.rows_out}});
 }
 
+std::string BatchJson(const BatchProfile& batch) {
+  return JsonObject({{"device", JsonString(batch.device)},
+                     {"reason", JsonString(batch.reason)},
+                     {"partitions", batch.partitions},
+                     {"bytes", batch.bytes},
+                     {"bytes_copied", batch.bytes_copied}});
+}
+
 std::string ScanJson(const TableProfile& scan) {
   std::vector<JsonMember> members = CountMembers(scan);
   members.emplace(members.begin(), "table", JsonString(scan.table));
   members.emplace_back("predicates", JsonArray(scan.predicates, PredicateJson));
+  members.emplace_back("batches", JsonArray(scan.batches, BatchJson));
   return JsonObject(members);
 }
 

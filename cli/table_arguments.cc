@@ -72,9 +72,6 @@ void AddSql(CommandLine& line) {
       ->type_name("FILE")
       ->excludes(text);
   app.add_flag("--profile", command.profile, "Show what each statement scanned and pruned");
-  static bool on_cpu = true;  // The only device, so nothing reads this.
-  AddChoice(app, "--device", on_cpu, Choices<bool>{{"cpu", true}, {"auto", true}},
-            "Where queries run [auto]");
 }
 
 void AddExport(CommandLine& line) {

@@ -54,7 +54,7 @@ SpillArea OpenSpillArea(const std::string& folder, const DatabaseOptions& option
 }  // namespace
 
 Engine::Engine(const std::string& path, const DatabaseOptions& options)
-    : capacity_(options.threads, options.memory_limit_bytes),
+    : capacity_(options),
       options_(WithChoices(options, capacity_.Grant({}))),
       clock_(std::make_unique<HostClock>(options.clock)),
       storage_(OpenStorage(path, *clock_)),

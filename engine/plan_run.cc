@@ -44,7 +44,8 @@ ExecutionOptions StatementRun::ExecutionFor(const Plan* plan) const {
           .memory = &compute().memory(),
           .spill = &spill(),
           .cancelled = &session().cancelled,
-          .pruning = session().settings.use_pruning};
+          .pruning = session().settings.use_pruning,
+          .offload = compute().offload()};
 }
 
 void StatementRun::StartQuery(PlanPtr plan) { query_.emplace(*this, std::move(plan)); }

@@ -24,7 +24,24 @@ TableProfile Publish(const ScanProfile& scan) {
                                 .rows_in = filter.rows_in,
                                 .rows_out = filter.rows_out});
   }
+  for (const Placement& batch : scan.batches) {
+    table.batches.push_back({.device = batch.device,
+                             .reason = batch.reason,
+                             .partitions = batch.partitions,
+                             .bytes = batch.bytes,
+                             .bytes_copied = batch.bytes_copied});
+  }
   return table;
+}
+
+std::string DeviceUsed(const std::vector<TableProfile>& scans) {
+  const std::string_view cpu = NameOf(Device::kCpu);
+  for (const TableProfile& scan : scans) {
+    for (const BatchProfile& batch : scan.batches) {
+      if (batch.device != cpu) return batch.device;
+    }
+  }
+  return std::string(cpu);
 }
 
 }  // namespace
@@ -45,7 +62,7 @@ StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duratio
   profile.result_reused = run.result_reused();
   profile.elapsed_ms = std::chrono::duration<double, std::milli>(elapsed).count();
   profile.warehouse = run.warehouse_name();
-  profile.device = "cpu";
+  profile.device = DeviceUsed(profile.scans);
   profile.simd_target = SimdTargetName();
   return profile;
 }

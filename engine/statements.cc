@@ -6,10 +6,9 @@
 #include "engine/changes/stream_statements.h"
 #include "engine/ddl/statements.h"
 #include "engine/dml/dml_statements.h"
-#include "engine/explain_analyze.h"
+#include "engine/explain.h"
 #include "engine/lookup.h"
 #include "engine/warehouses/statements.h"
-#include "planner/explain.h"
 
 namespace drumlin {
 namespace {
@@ -97,8 +96,7 @@ Outcome Handle(const syntax::AlterSession& alter, StatementRun& run) {
 Outcome Handle(const syntax::Explain& explain, StatementRun& run) {
   const PlanPtr plan = PlanQuery(*explain.query, run, run.context());
   const std::vector<std::string> lines =
-      explain.analyze ? ExplainAnalyze(plan, run)
-                      : ExplainPlan(*plan, {.pruning = run.session().settings.use_pruning});
+      explain.analyze ? ExplainAnalyze(plan, run) : Explain(*plan, run);
   Outcome outcome = Outcome::Table({{"plan", Type::Varchar()}});
   for (const std::string& line : lines) outcome.AddRow({Value::Varchar(line)});
   return outcome;

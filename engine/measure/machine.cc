@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "engine/machine_memory.h"
+#include "engine/warehouses/process_device.h"
 #include "kernels/simd_target.h"
 
 namespace drumlin {
@@ -29,13 +30,14 @@ std::string CpuName() {
 
 }  // namespace
 
-Machine DescribeMachine(uint64_t threads) {
+Machine DescribeMachine(uint64_t threads, Device device) {
   return {.system = SystemName(),
           .cpu = CpuName(),
           .cores = std::thread::hardware_concurrency(),
           .memory_bytes = UsableMemoryBytes(),
           .threads = threads,
-          .simd_target = std::string(SimdTargetName())};
+          .simd_target = std::string(SimdTargetName()),
+          .device = std::string(NameOf(device))};
 }
 
 }  // namespace drumlin

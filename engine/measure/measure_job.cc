@@ -80,7 +80,7 @@ class MeasureJob {
                .command = settings_.command,
                .version = std::string(LibraryVersion()),
                .started_at = IsoTime(run_.context().start_time_us),
-               .machine = DescribeMachine(run_.threads())};
+               .machine = DescribeMachine(run_.threads(), run_.engine().options().device)};
     layouts_ = PinTables(run_, settings_);
     trials_ = TrialsOn(layouts_[0], settings_);
     // Without the open transaction's work, on top of which no further change can be laid.
@@ -264,7 +264,7 @@ class MeasureJob {
   void TakeTurn(timings::Turn turn) {
     const PreparedQuery& query = queries_[turn.query];
     MeasuredQuery::OnTable& times = result_.queries[turn.query].tables[turn.layout];
-    run_.cache()->ClearMemory();
+    run_.compute().DropResidentChunks();
     if (result_.is_cold) Evict(turn.layout, query.other_tables);
     LayoutReads cold_reads;
     times.cold_ms.push_back(Time(query, layouts_[turn.layout].table, cold_reads));

@@ -83,7 +83,8 @@ Json DifferenceJson(const AnswerDifference& difference) {
 Json MachineJson(const Machine& machine) {
   return {{"system", machine.system},   {"cpu", TextOrNull(machine.cpu)},
           {"cores", machine.cores},     {"memory_bytes", machine.memory_bytes},
-          {"threads", machine.threads}, {"simd_target", machine.simd_target}};
+          {"threads", machine.threads}, {"simd_target", machine.simd_target},
+          {"device", machine.device}};
 }
 
 }  // namespace

@@ -43,8 +43,10 @@ class ProcessCapacity::ExtraThreads {
   tbb::global_control control_;
 };
 
-ProcessCapacity::ProcessCapacity(size_t threads, uint64_t memory_limit_bytes)
-    : memory_bytes_(ChooseMemoryLimit(memory_limit_bytes)) {
+ProcessCapacity::ProcessCapacity(const DatabaseOptions& options)
+    : memory_bytes_(ChooseMemoryLimit(options.memory_limit_bytes)),
+      device_(options.device, options.device_memory_limit_bytes) {
+  const size_t threads = options.threads;
   if (threads > kMaxThreads) {
     Fail(ErrorKind::kUsage, "{} threads are too many; the most is {}", threads, kMaxThreads);
   }

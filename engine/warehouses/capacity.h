@@ -1,10 +1,11 @@
-// How many threads and how much memory a process, and each warehouse in it, may use.
+// The threads, the memory and the device that a process, and each warehouse in it, may use.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 
+#include "engine/warehouses/process_device.h"
 #include "storage/catalog/warehouses.h"
 
 namespace drumlin {
@@ -23,11 +24,12 @@ struct Capacity {
 // What an open database may give any one warehouse. Immutable: safe to share between threads.
 class ProcessCapacity {
  public:
-  // Either may be 0, as in DatabaseOptions. Throws kUsage for one that is out of range.
-  ProcessCapacity(size_t threads, uint64_t memory_limit_bytes);
+  // Throws kUsage for threads or memory that are out of range.
+  explicit ProcessCapacity(const DatabaseOptions& options);
   ~ProcessCapacity();
 
   Capacity Grant(const WarehouseResources& asked) const;
+  const ProcessDevice& device() const { return device_; }
 
  private:
   class ExtraThreads;
@@ -35,6 +37,7 @@ class ProcessCapacity {
   std::unique_ptr<ExtraThreads> extra_threads_;
   size_t threads_;
   uint64_t memory_bytes_;
+  ProcessDevice device_;
 };
 
 }  // namespace drumlin

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/resident_limit.h"
+#include "exec/offload/offload.h"
 
 namespace drumlin {
 
@@ -32,16 +33,22 @@ class Compute::Arena {
   ResidentLimit resident_;
 };
 
-Compute::Compute(const Capacity& capacity, std::string disk_folder)
+Compute::Compute(const Capacity& capacity, std::string disk_folder, const ProcessDevice& device)
     : capacity_(capacity),
       arena_(std::make_unique<Arena>(capacity)),
       cache_(
           std::make_shared<DataCache>(DataCacheOptions{.memory_bytes = capacity.memory_bytes,
                                                        .disk_folder = std::move(disk_folder),
                                                        .disk_bytes = capacity.disk_cache_bytes})),
-      memory_(capacity.memory_bytes, *cache_) {}
+      memory_(capacity.memory_bytes, *cache_),
+      offload_(device.NewOffload()) {}
 
 Compute::~Compute() = default;
+
+void Compute::DropResidentChunks() {
+  cache_->ClearMemory();
+  if (offload_ != nullptr) offload_->DropCache();
+}
 
 void Compute::Run(const std::function<void()>& work) {
   try {

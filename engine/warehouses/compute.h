@@ -13,12 +13,17 @@ namespace drumlin {
 
 class Compute {
  public:
-  Compute(const Capacity& capacity, std::string disk_folder);
+  Compute(const Capacity& capacity, std::string disk_folder, const ProcessDevice& device);
   ~Compute();
 
   const Capacity& capacity() const { return capacity_; }
   StatementMemory& memory() { return memory_; }
   const std::shared_ptr<DataCache>& cache() const { return cache_; }
+  // Null if everything runs on the CPU.
+  Offload* offload() const { return offload_.get(); }
+
+  // Drops the chunks in memory and on the device, but not those on disk.
+  void DropResidentChunks();
 
   // Calls `work` within the oneTBB arena, and passes on what it throws. A failed allocation becomes
   // kOutOfMemory.
@@ -31,6 +36,7 @@ class Compute {
   const std::unique_ptr<Arena> arena_;
   const std::shared_ptr<DataCache> cache_;
   StatementMemory memory_;
+  const std::unique_ptr<Offload> offload_;
 };
 
 }  // namespace drumlin

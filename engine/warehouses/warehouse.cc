@@ -16,7 +16,7 @@ constexpr int64_t kMicrosPerSecond = 1'000'000;
 
 void FreeMemory(const std::shared_ptr<Compute>& compute) {
   if (compute == nullptr) return;
-  compute->cache()->ClearMemory();
+  compute->DropResidentChunks();
   ReturnFreedMemory();
 }
 
@@ -40,7 +40,8 @@ std::string Warehouse::name() const {
 
 const std::shared_ptr<Compute>& Warehouse::EnsureCompute() const {
   if (compute_ == nullptr) {
-    compute_ = std::make_shared<Compute>(process_.Grant(definition_.resources), disk_folder_);
+    compute_ = std::make_shared<Compute>(process_.Grant(definition_.resources), disk_folder_,
+                                         process_.device());
   }
   return compute_;
 }
@@ -101,7 +102,7 @@ bool Warehouse::Suspend() {
   lock.unlock();
   // Its own cache first, which may still be writing to the disk.
   compute->cache()->Clear();
-  ReturnFreedMemory();
+  FreeMemory(compute);
   return ClearDiskCache();
 }
 

@@ -124,6 +124,7 @@ struct Machine {
   uint64_t memory_bytes = 0;
   uint64_t threads = 0;  // That a query may use.
   std::string simd_target;
+  std::string device = "cpu";  // The one that was asked for, as `--device` spells it.
 };
 
 struct Measurement {

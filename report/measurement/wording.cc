@@ -110,9 +110,10 @@ std::string BytesRatio(const Scope& scope, size_t table) {
 }
 
 std::string Processor(const Machine& machine) {
-  return fmt::format("{}, {} on {}, {}", machine.cpu.empty() ? "an unknown processor" : machine.cpu,
-                     FormatCount(machine.threads, "thread"), FormatCount(machine.cores, "core"),
-                     machine.simd_target);
+  return fmt::format(
+      "{}, {} on {}, {}{}", machine.cpu.empty() ? "an unknown processor" : machine.cpu,
+      FormatCount(machine.threads, "thread"), FormatCount(machine.cores, "core"),
+      machine.simd_target, machine.device == "cpu" ? "" : ", device " + machine.device);
 }
 
 std::string Describe(const Measurement& measurement, const AnswerDifference& difference) {

@@ -37,7 +37,7 @@ def test_version():
         ("sql db --threads -1", "--threads"),
         ("sql db --memory-limit lots", "lots"),
         ("sql db --memory-limit 4", "memory limit"),
-        ("sql db --device cuda", "cuda"),
+        ("sql db --device tpu", "cuda-host"),
         ("sql db one two", "two"),
         ("sql db one -f two", "excludes"),
         ("load db t", "FILE"),

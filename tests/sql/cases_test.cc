@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "kernels/encoding.h"
@@ -46,16 +47,20 @@ std::vector<Case> CasesIn(const std::filesystem::path& folder) {
   return cases;
 }
 
+std::vector<Record> RecordsOf(const std::string& path) {
+  std::stringstream text;
+  text << std::ifstream(path).rdbuf();
+  return Parse(text.str());
+}
+
 class SqlFileTest : public testing::TestWithParam<Case> {};
 
 TEST_P(SqlFileTest, Passes) {
   const Case& test = GetParam();
-  std::stringstream text;
-  text << std::ifstream(test.path).rdbuf();
-  const std::vector<Record> records = Parse(text.str());
+  const std::vector<Record> records = RecordsOf(test.path);
   ASSERT_FALSE(records.empty());
   const auto run = [&] {
-    for (const std::string& failure : logic_test::Run(records, test.setting)) {
+    for (const std::string& failure : logic_test::Run(records, test.setting).failures) {
       ADD_FAILURE() << test.path << ":" << failure << "\non " << SimdTargetName();
     }
   };
@@ -71,13 +76,34 @@ std::string NameOf(const testing::TestParamInfo<Case>& info) { return info.param
 INSTANTIATE_TEST_SUITE_P(Own, SqlFileTest, testing::ValuesIn(CasesIn(kOwnCases)), NameOf);
 INSTANTIATE_TEST_SUITE_P(Shared, SqlFileTest, testing::ValuesIn(CasesIn(kSharedCases)), NameOf);
 
+// Not every file has a query that a device can run, so each folder is counted whole.
+void ExpectToPassOnTheHostDevice(const std::vector<Case>& cases, size_t least_offloaded) {
+  std::map<std::string, size_t> offloaded;
+  for (const Case& test : cases) {
+    const Findings findings =
+        logic_test::Run(RecordsOf(test.path), test.setting, Device::kCudaHost);
+    for (const std::string& failure : findings.failures) {
+      ADD_FAILURE() << test.path << ":" << failure << "\nwith " << test.setting;
+    }
+    offloaded[test.setting] += findings.offloaded;
+  }
+  for (const auto& [setting, count] : offloaded) EXPECT_GE(count, least_offloaded) << setting;
+}
+
+TEST(HostDeviceTest, PassesTheOwnFiles) { ExpectToPassOnTheHostDevice(CasesIn(kOwnCases), 10000); }
+
+TEST(HostDeviceTest, PassesTheSharedFiles) {
+  if (CasesIn(kSharedCases).empty()) GTEST_SKIP() << kSharedCases << " is absent";
+  ExpectToPassOnTheHostDevice(CasesIn(kSharedCases), 10000);
+}
+
 TEST(RunnerTest, FindsTheFiles) {
   ASSERT_FALSE(CasesIn(kOwnCases).empty()) << "run this program from the project's root";
   if (CasesIn(kSharedCases).empty()) GTEST_SKIP() << kSharedCases << " is absent";
 }
 
 size_t CountFailures(const std::string& text, const std::string& setting = "") {
-  return logic_test::Run(Parse(text), setting).size();
+  return logic_test::Run(Parse(text), setting).failures.size();
 }
 
 TEST(RunnerTest, FailsOnAWrongAnswer) {

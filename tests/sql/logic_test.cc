@@ -9,7 +9,6 @@
 #include <filesystem>
 #include <span>
 
-#include "drumlin/database.h"
 #include "drumlin/script.h"
 
 namespace drumlin::logic_test {
@@ -148,10 +147,11 @@ std::string CheckError(const Record& record, const Error& error) {
   return fmt::format("expected an error with '{}', but got: {}", part, error.what());
 }
 
-std::string CheckRecord(const Record& record, Connection& connection) {
+std::string CheckRecord(const Record& record, Connection& connection, size_t& offloaded) {
   try {
     Result result = connection.Execute(record.sql);
     Strings rows = ReadRows(result);
+    if (result.profile().device != "cpu") ++offloaded;
     if (record.kind == Record::Kind::kStatement) return "";
     if (record.kind == Record::Kind::kError) {
       return fmt::format("expected an error, but got:\n{}", fmt::join(rows, "\n"));
@@ -183,27 +183,27 @@ std::vector<Record> Parse(std::string_view text) {
   return records;
 }
 
-Strings Run(const std::vector<Record>& records, const std::string& setting) {
+Findings Run(const std::vector<Record>& records, const std::string& setting, Device device) {
   const ScratchFolder folder;
-  DatabaseOptions options;
+  DatabaseOptions options{.device = device};
   if (setting == kTinyMemory) options.memory_limit_bytes = uint64_t{1} << 20;
   Connection connection = Database(folder.path() + "/db", options).Connect();
   connection.Execute("ALTER SESSION SET USE_CACHED_RESULT = FALSE");
   if (!setting.empty() && setting != kTinyMemory)
     connection.Execute("ALTER SESSION SET " + setting);
-  Strings failures;
+  Findings findings;
   for (const Record& record : records) {
-    if (record.only_with_defaults && !setting.empty()) continue;
-    std::string fault = CheckRecord(record, connection);
+    if (record.only_with_defaults && (!setting.empty() || device != Device::kCpu)) continue;
+    std::string fault = CheckRecord(record, connection, findings.offloaded);
     if (fault.empty() && setting == kReuseResults && CanRepeat(record)) {
-      fault = CheckRecord(record, connection);
+      fault = CheckRecord(record, connection, findings.offloaded);
     }
     if (fault.empty()) continue;
-    failures.push_back(fmt::format("{}: {}\n{}", record.line, record.sql, fault));
+    findings.failures.push_back(fmt::format("{}: {}\n{}", record.line, record.sql, fault));
     // What follows would fail only for the lack of its table.
     if (record.kind == Record::Kind::kStatement) break;
   }
-  return failures;
+  return findings;
 }
 
 }  // namespace drumlin::logic_test

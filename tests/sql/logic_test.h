@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "drumlin/database.h"
+
 namespace drumlin::logic_test {
 
 struct Record {
@@ -30,8 +32,15 @@ inline constexpr std::string_view kReuseResults = "USE_CACHED_RESULT = TRUE";
 // This one is not a session's: the database gets the least memory limit that there is.
 inline constexpr std::string_view kTinyMemory = "--memory-limit 1MiB";
 
+struct Findings {
+  // One for each record that failed, which starts with its line number.
+  std::vector<std::string> failures;
+  // Statements of which some batch ran on the device.
+  size_t offloaded = 0;
+};
+
 // Runs the records on a new database, after ALTER SESSION SET `setting` unless that is empty.
-// Returns one message for each record that failed, which starts with its line number.
-std::vector<std::string> Run(const std::vector<Record>& records, const std::string& setting);
+Findings Run(const std::vector<Record>& records, const std::string& setting,
+             Device device = Device::kCpu);
 
 }  // namespace drumlin::logic_test

@@ -8,7 +8,7 @@ import os
 import random
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
 import pyarrow.parquet as pq
@@ -34,6 +34,7 @@ DICTIONARIES = "FORCE_ENCODING = 'dictionary'"
 REUSE = "USE_CACHED_RESULT = TRUE"
 # The least there is, under which most sorts, windows, groupings and joins spill.
 TINY_MEMORY = ("--memory-limit", "1MiB")
+HOST_DEVICE = ("--device", "cuda-host")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ RUNS = {
     "tiny_memory": Run("varied", 2500, 0.2, flags=TINY_MEMORY),
     "joins_in_tiny_memory": Run("varied", 2500, 0.05, maker=JoinMaker, flags=TINY_MEMORY),
     "windows_in_tiny_memory": Run("varied", 2500, 0.1, maker=WindowMaker, flags=TINY_MEMORY),
+}
+RUNS |= {
+    f"{name}_on_cuda_host": replace(run, share=run.share / 2, flags=run.flags + HOST_DEVICE)
+    for name, run in RUNS.items()
+    if run.maker is QueryMaker or name == "joins"
 }
 CHANGE_RUNS = {
     "ragged_partitions": Run("varied", 1500, 0.05),
@@ -166,6 +172,9 @@ def test_agrees_with_duckdb(name, duck, table_named, tmp_path):
         shortest = "\n\n".join(sorted(failures, key=len)[:FAILURES_SHOWN])
         pytest.fail(f"{len(failures)} queries disagree. The shortest:\n\n{shortest}", pytrace=False)
     assert unanswered <= 2 + len(numbers) // 10
+    if name.endswith("cuda_host") and not ONLY_QUERY:
+        print(name, drumlin.offloaded, len(numbers))
+        assert drumlin.offloaded > 0
 
 
 def change_in_duckdb(duck, table, statement):

@@ -1,7 +1,8 @@
-#include "engine/explain_analyze.h"
+#include "engine/explain.h"
 
 #include <fmt/format.h>
 
+#include "exec/offload/offload.h"
 #include "planner/explain.h"
 
 namespace drumlin {
@@ -19,6 +20,11 @@ std::vector<std::string> DescribeWork(const QueryProfile& profile, const Plan& p
                                   filter.text, filter.partitions_pruned, filter.blocks_pruned,
                                   filter.rows_out, filter.rows_in));
     }
+    for (const Placement& batch : scan.batches) {
+      lines.push_back(fmt::format("batch on {}: {} partition{}, {} bytes, {} copied ({})",
+                                  batch.device, batch.partitions, batch.partitions == 1 ? "" : "s",
+                                  batch.bytes, batch.bytes_copied, batch.reason));
+    }
   }
   for (const StepProfile& step : profile.steps) {
     if (step.plan != &plan) continue;
@@ -29,6 +35,20 @@ std::vector<std::string> DescribeWork(const QueryProfile& profile, const Plan& p
 }
 
 }  // namespace
+
+std::vector<std::string> Explain(const Plan& plan, StatementRun& run) {
+  // Not StatementRun::execution, which would resume the warehouse.
+  Compute& compute = run.compute();
+  const ExecutionOptions options{.threads = compute.capacity().threads,
+                                 .memory = &compute.memory(),
+                                 .pruning = run.session().settings.use_pruning,
+                                 .offload = compute.offload()};
+  const auto place = [&options](const Plan& step) {
+    const std::string where = DescribeOffload(step, options);
+    return where.empty() ? std::vector<std::string>() : std::vector{"runs " + where};
+  };
+  return ExplainPlan(plan, {.pruning = options.pruning, .annotate = place});
+}
 
 std::vector<std::string> ExplainAnalyze(const PlanPtr& plan, StatementRun& run) {
   PlanRun query(run, plan);
