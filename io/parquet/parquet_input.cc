@@ -64,7 +64,7 @@ class ParquetPieces final : public InputReader {
 }  // namespace
 
 Input DescribeParquet(const InputFile& source, const FileProgress& progress) {
-  const std::string path = source.path;
+  std::string path = source.path;
   const auto where = [path] { return path; };
   Input input{.name = path};
   const ParquetLayout layout =
