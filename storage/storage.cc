@@ -62,8 +62,8 @@ std::shared_ptr<StagedFiles> Storage::BeginWrite(const TableDefinition& definiti
   std::vector<TableColumn> columns = definition.columns;
   if (with_lineage) columns.insert(columns.end(), {RowIdColumn(), RowVersionColumn()});
   catalog().PrepareForWriting();
-  return std::make_shared<StagedFiles>(state_->store,
-                                       cache != nullptr ? std::move(cache) : state_->cache,
+  if (cache == nullptr) cache = state_->cache;
+  return std::make_shared<StagedFiles>(state_->store, std::move(cache),
                                        state_->writer_leases.Take(), std::move(columns));
 }
 

@@ -30,7 +30,7 @@ struct Storage::View::Pin {
   Pin(State& shared, std::string session_id, std::shared_ptr<DataCache> given_cache)
       : state(shared),
         session(std::move(session_id)),
-        cache(given_cache != nullptr ? std::move(given_cache) : state.cache),
+        cache(given_cache != nullptr ? std::move(given_cache) : std::shared_ptr(state.cache)),
         transaction(state.catalog.BeginRead()),
         last(transaction ? LastCommit(transaction->sql()) : CommitRecord{.time_micros = INT64_MIN}),
         now_micros(std::max(state.clock.NowMicros(), last.time_micros)) {}

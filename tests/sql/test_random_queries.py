@@ -173,8 +173,7 @@ def test_agrees_with_duckdb(name, duck, table_named, tmp_path):
         pytest.fail(f"{len(failures)} queries disagree. The shortest:\n\n{shortest}", pytrace=False)
     assert unanswered <= 2 + len(numbers) // 10
     if name.endswith("cuda_host") and not ONLY_QUERY:
-        print(name, drumlin.offloaded, len(numbers))
-        assert drumlin.offloaded > 0
+        assert drumlin.offloaded > len(numbers) // 20
 
 
 def change_in_duckdb(duck, table, statement):
