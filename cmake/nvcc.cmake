@@ -104,9 +104,10 @@ function(drumlin_nvcc_sources target root)
     set(stem ${CMAKE_CURRENT_BINARY_DIR}/nvcc/${name})
     set(command ${CMAKE_CXX_COMPILER_LAUNCHER} ${nvcc_command} -I${root}
       -MD -MF ${stem}.d -o ${stem}.o -c ${source})
+    # It must run in the current build folder, from which CMake reads the depfile's relative paths.
     add_custom_command(OUTPUT ${stem}.o BYPRODUCTS ${stem}.ptxas
       COMMAND ${CMAKE_COMMAND} "-Dcommand=${command}" -Dreport=${stem}.ptxas -P ${script}
-      DEPENDS ${source} ${script} DEPFILE ${stem}.d WORKING_DIRECTORY ${CMAKE_BINARY_DIR}
+      DEPENDS ${source} ${script} DEPFILE ${stem}.d
       COMMENT "Building ${name} with nvcc" VERBATIM)
     target_sources(${target} PRIVATE ${stem}.o)
   endforeach()
