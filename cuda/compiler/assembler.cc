@@ -100,21 +100,20 @@ std::vector<Plan> PlanSteps(std::vector<Statement>& steps) {
   return plans;
 }
 
+Place PlaceOf(const Statement& step, const Plan& plan) { return 8 * plan.place + step.words; }
+
 Instruction Encode(const Statement& step, const std::vector<Statement>& steps,
                    const std::vector<Plan>& plans) {
   const auto place_of = [&](MaskId mask) {
-    return static_cast<uint8_t>(mask < kFixedMasks ? mask
-                                                   : kFixedMasks + plans[mask - kFixedMasks].place);
+    return mask < kFixedMasks ? mask : kFixedMasks + plans[mask - kFixedMasks].place;
   };
-  Instruction instruction{.operation = {.op = step.op,
-                                        .negated = step.negated,
-                                        .index = step.index,
-                                        .x = place_of(step.x),
-                                        .y = place_of(step.y)},
-                          .constant_low = step.constant};
+  Instruction instruction{.operation = {.op = step.op, .index = step.index},
+                          .constant_low = step.constant,
+                          .x = place_of(step.x),
+                          .y = place_of(step.y),
+                          .flip = step.negated ? ~0U : 0};
   if (step.b && step.b->step) {
-    instruction.operation.b_words = steps[*step.b->step].words;
-    instruction.operation.b_at = plans[*step.b->step].place;
+    instruction.operation.b = PlaceOf(steps[*step.b->step], plans[*step.b->step]);
   } else if (step.b) {
     instruction.constant_low = static_cast<uint64_t>(step.b->constant);
     instruction.constant_high = static_cast<uint64_t>(step.b->constant >> 64);
@@ -166,7 +165,7 @@ void Assembler::Finish(MaskId kept, Assembly& out) {
     if (plans[i].fetches_a) {
       out.instructions.push_back(Encode({.op = Opcode::kCopy, .b = step.a}, steps_, plans));
     }
-    Operation& operation = out.instructions.emplace_back(Encode(step, steps_, plans)).operation;
+    Instruction& instruction = out.instructions.emplace_back(Encode(step, steps_, plans));
     for (const uint32_t source : Fetched(step, plans[i].fetches_a)) {
       if (plans[source].last_fetch != i) continue;
       if (steps_[source].words == 0) {
@@ -177,11 +176,10 @@ void Assembler::Finish(MaskId kept, Assembly& out) {
     }
     if (WritesMask(step.op)) {
       plans[i].place = masks.Take(1);
-      operation.z = kFixedMasks + plans[i].place;
+      instruction.z = kFixedMasks + plans[i].place;
     } else if (plans[i].last_fetch) {
       plans[i].place = words.Take(step.words);
-      operation.store_words = step.words;
-      operation.store_at = plans[i].place;
+      instruction.operation.store = PlaceOf(step, plans[i]);
     }
   }
   out.masks = std::max(out.masks, kFixedMasks + masks.size());

@@ -37,7 +37,7 @@ struct Statement {
   auto operator<=>(const Statement&) const = default;
 };
 
-// Instructions whose places of values still count words of a row, not bytes.
+// The offset of each of its places is still 8 times a number of words, from the first value's.
 struct Assembly {
   std::vector<Instruction> instructions;
   uint32_t masks = kFixedMasks;

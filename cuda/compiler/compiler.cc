@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <numeric>
 
 #include "cuda/compiler/expressions.h"
 #include "cuda/device.h"
@@ -45,7 +46,12 @@ class Body {
   void Compile(Assembly& assembly) {
     if (program_.top_rows) RankRows(*program_.top_rows);
     if (!program_.keys.empty()) Group();
-    for (const Aggregate& aggregate : program_.aggregates) out_.outputs.push_back(Add(aggregate));
+    // In the order of their nodes, so that a value is mostly added while it is still in registers.
+    std::vector<size_t> order(program_.aggregates.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](size_t i) { return program_.aggregates[i].value; });
+    out_.outputs.resize(order.size());
+    for (const size_t i : order) out_.outputs[i] = Add(program_.aggregates[i]);
     const uint32_t first = assembly.instructions.size();
     code_.Finish(kNoRows, assembly);
     if (assembly.instructions.size() > first + 1) out_.body = first;
@@ -167,15 +173,15 @@ class Body {
 };
 
 // Lays out scratch memory: masks, values, then accumulators. False if it has no room.
-bool Place(Assembly assembly, CompiledProgram& out) {
+bool LayOut(Assembly assembly, CompiledProgram& out) {
   const uint32_t values_at = kMasksAt + assembly.masks * kTeamThreads;
   const uint32_t word_bytes = 4 * kTeamThreads * (out.is_general ? kGeneralRows : kFastRows);
   out.accumulators_at = values_at + assembly.words * word_bytes;
   if (assembly.masks > kMaxMasks || out.accumulators_at > kScratchBytes) return false;
   out.instructions = std::move(assembly.instructions);
   for (Instruction& instruction : out.instructions) {
-    for (uint16_t* at : {&instruction.operation.b_at, &instruction.operation.store_at}) {
-      *at = values_at + *at * word_bytes;
+    for (Place* place : {&instruction.operation.b, &instruction.operation.store}) {
+      if (*place != kNowhere) *place = values_at + *place / 8 * word_bytes + *place % 8;
     }
   }
   const bool has_lock = std::ranges::count(out.states, Opcode::kMax128, &StateCell::op) != 0;
@@ -198,7 +204,7 @@ std::optional<CompiledProgram> CompileAs(const Program& program, bool is_general
     out.is_general |= expressions.is_wide();
   }
   Body(program, shares, out).Compile(assembly);
-  if (!Place(std::move(assembly), out)) return std::nullopt;
+  if (!LayOut(std::move(assembly), out)) return std::nullopt;
   return out;
 }
 

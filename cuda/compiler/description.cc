@@ -60,10 +60,10 @@ struct DeviceChunk {
     if (layout.nulls == NullRows::kAll || layout.stored_as == StoredAs::kString) {
       return {.codes = Nulls()};
     }
-    InputView view{.codes = Codes(),
-                   .base_low = static_cast<uint64_t>(layout.base),
-                   .base_high = static_cast<uint64_t>(layout.base >> 64),
-                   .step = layout.step};
+    InputView view{.base_low = static_cast<uint64_t>(layout.base),
+                   .step = layout.step,
+                   .codes = Codes(),
+                   .base_high = static_cast<uint64_t>(layout.base >> 64)};
     const bool is_float = layout.stored_as == StoredAs::kFloat;
     if (layout.encoding == Encoding::kScaledDouble) {
       view.kind = is_float ? ValueKind::kScaledFloat : ValueKind::kScaledDouble;

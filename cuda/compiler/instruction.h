@@ -24,7 +24,7 @@ inline constexpr uint8_t kFixedMasks = 2;
 
 // B is the second operand, X and Y are the masks read, and Z is the mask written. A double is held
 // as its bits. Integer arithmetic wraps.
-enum class Opcode : uint8_t {
+enum class Opcode : uint32_t {
   // Into the state at cell `index` of each row's slot.
   kCount,
   kSum64,
@@ -71,26 +71,29 @@ enum class Opcode : uint8_t {
   kSelect,  // A = X ? A : B.
 };
 
-// A value in scratch memory has 1, 2 or 4 words of 32 bits, and is sign-extended.
+// Where a value lies in scratch memory: its offset, a multiple of 8, plus its number of 32-bit
+// words. That is 1, 2 or 4, and the value is sign-extended.
+using Place = uint32_t;
+inline constexpr Place kNowhere = 0;
+inline constexpr uint32_t kPlaceWordsMask = 7;
+
+// What every dispatch reads, in one load. Narrower fields would each take instructions to extract.
 struct alignas(16) Operation {
   Opcode op = Opcode::kEnd;
-  uint8_t b_words = 0;      // 0: B is the constant.
-  uint8_t store_words = 0;  // 0: A is not stored afterwards.
-  bool negated = false;     // Of a comparison's result, or of the mask of kSelect.
-  uint16_t b_at = 0;
-  uint16_t store_at = 0;
   uint32_t index = 0;
-  uint8_t x = kAllRows;
-  uint8_t y = kAllRows;
-  uint16_t z = 0;
+  Place b = kNowhere;      // Without one, B is the constant.
+  Place store = kNowhere;  // For the new A.
 };
 
 struct Instruction {
   Operation operation;
   uint64_t constant_low = 0;
   uint64_t constant_high = 0;
+  uint32_t x = kAllRows;
+  uint32_t y = kAllRows;
+  uint32_t z = 0;
+  uint32_t flip = 0;  // All ones negates a comparison's result, or the mask of kSelect.
 };
-static_assert(sizeof(Instruction) == 32);
 
 // A group's slot is a row of 64-bit cells, all zero at first. The first counts its rows. A minimum
 // or maximum is held as the maximum of an unsigned rank, so that zero is neutral for it too.

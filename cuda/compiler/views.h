@@ -44,14 +44,15 @@ enum class ValueKind : uint32_t {
   kScaledFloat,
 };
 
+// What most inputs need comes first, so that a few wide loads fetch it.
 struct alignas(16) InputView {
+  uint64_t base_low = 0;
+  uint64_t step = 0;
   CodesView codes;
   ValueKind kind = ValueKind::kFrame;
   uint32_t null_entry = 0;  // Of a lookup.
   const void* list = nullptr;
-  uint64_t base_low = 0;
   uint64_t base_high = 0;
-  uint64_t step = 0;
 
   uint32_t lookup_at = 0;
   uint32_t lookup_nulls_at = 0;  // 0 if no entry is NULL.

@@ -28,9 +28,7 @@ struct Rows {
     return {first * 0x01010101 + 0x03020100, first * 0x01010101 + 0x07060504, true};
   }
 
-  DRUMLIN_INLINE uint32_t operator[](int i) const {
-    return (i < 4 ? low : high) >> i % 4 * 8 & 0xFF;
-  }
+  DRUMLIN_INLINE uint32_t operator[](int i) const { return ByteOf(i < 4 ? low : high, i % 4); }
 };
 
 struct CodeBounds {
@@ -60,16 +58,15 @@ struct PackedLane {
 
   DRUMLIN_INLINE static PackedLane Of(const CodesView& codes, const Lane& at) {
     const uint32_t start = Read(codes.starts + at.block);
-    return {codes.words + (uint64_t{start} * kLanes + at.lane),
+    return {InDeviceMemory(codes.words + (uint64_t{start} * kLanes + at.lane)),
             Read(codes.starts + at.block + 1) - start};
   }
 
-  // `count` bits, 1 to 32, with others above them. Reads no word that holds none of them.
-  DRUMLIN_INLINE uint32_t Bits(uint32_t first, uint32_t count) const {
-    const uint32_t* word = words + (first & ~31U);
-    const uint32_t low = Read(word);
-    const uint32_t high = first % 32 + count > 32 ? Read(word + kLanes) : 0;
-    return Funnel(low, high, first);
+  // 32 bits from bit `first` on. It may read one row of words past the block.
+  DRUMLIN_INLINE uint32_t Bits(uint32_t first) const {
+    static_assert(kChunkPaddingBytes >= kLanes * sizeof(uint32_t));
+    const uint32_t* word = words + Pinned(first & ~31U);
+    return Funnel(Read(word), Read(word + kLanes), first);
   }
 
   // For widths of 1 to 32. Each kTogether rows are adjacent and fit 32 bits.
@@ -78,7 +75,7 @@ struct PackedLane {
     const uint32_t mask = ~0U >> (32 - width);
     DRUMLIN_UNROLL
     for (int first = 0; first < kRows; first += kTogether) {
-      const uint32_t bits = Bits(rows[first] * width, kTogether * width);
+      const uint32_t bits = Bits(rows[first] * width);
       DRUMLIN_UNROLL
       for (int i = 0; i < kTogether; ++i) out[first + i] = bits >> (i * width) & mask;
     }
@@ -160,7 +157,8 @@ DRUMLIN_INLINE void WideCodes(const CodesView& codes, const Lane& at, const Rows
   DRUMLIN_ROLLED
   for (uint32_t done = 0; done < whole.width; done += 32) {
     const uint32_t left = whole.width - done;
-    PackedLane{whole.words + done * kLanes, left < 32 ? left : 32}.Unpack<1>(rows, part);
+    PackedLane{InDeviceMemory(whole.words + done * kLanes), left < 32 ? left : 32}.Unpack<1>(rows,
+                                                                                             part);
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) out[i] += uint64_t{part[i]} << done;
   }

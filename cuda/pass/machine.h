@@ -13,7 +13,14 @@ class Machine {
   // `thread` is below kTeamThreads, and no other that runs meanwhile has the same in this team.
   DRUMLIN_INLINE Machine(const Job& job, const PartitionView& partition, const Lane& at,
                          uint8_t* scratch, uint32_t thread)
-      : job_(job), partition_(partition), at_(at), scratch_(scratch), thread_(thread) {}
+      : job_(job),
+        partition_(partition),
+        inputs_(job.Views<InputView>(partition.inputs_at)),
+        team_(job.accumulators),
+        has_keys_(job.has_keys),
+        at_(at),
+        scratch_(scratch),
+        thread_(thread) {}
 
   // Runs from instruction `first` to a kEnd, for the lane's rows in `wanted`. Gives those kept.
   DRUMLIN_INLINE uint32_t Run(uint32_t first, uint32_t wanted) {
@@ -92,15 +99,11 @@ class Machine {
   DRUMLIN_INLINE void Store(uint32_t at, uint32_t words) const {
     DRUMLIN_UNROLL
     for (uint32_t word = 0; word < sizeof(Word) / 4; ++word) {
-      if (word == words) return;
+      if (word != 0 && word == words) return;
       DRUMLIN_UNROLL
       for (int i = 0; i < kRows; ++i)
         WordAt(at, word, i) = static_cast<uint32_t>(a_[i] >> 32 * word);
     }
-  }
-
-  DRUMLIN_INLINE const InputView& Input(uint32_t index) const {
-    return job_.Views<InputView>(Read(&partition_.inputs_at))[index];
   }
 
   // The inner loop leaves A alone. In a single loop, ptxas copies A twice for every instruction.
@@ -114,19 +117,19 @@ class Machine {
         if (now.op < Opcode::kEnd) {
           Accumulate(now.op, now.index);
         } else if (now.op == Opcode::kEnd) {
-          return Mask(now.x);
+          return Mask(Read(&next->x));
         } else {
           Observe(now, *next);
         }
       }
       Compute(now, *next);
-      if (now.store_words != 0) Store(now.store_at, now.store_words);
+      if (now.store != kNowhere) Store(now.store & ~kPlaceWordsMask, now.store & kPlaceWordsMask);
     }
   }
 
   DRUMLIN_INLINE void FetchB(const Operation& now, const Instruction& whole,
                              Word (&b)[kRows]) const {
-    if (now.b_words != 0) return Fetch(now.b_at, now.b_words, b);
+    if (now.b != kNowhere) return Fetch(now.b & ~kPlaceWordsMask, now.b & kPlaceWordsMask, b);
     const Word constant = Join<Word>(Read(&whole.constant_low), Read(&whole.constant_high));
     DRUMLIN_UNROLL
     for (Word& word : b) word = constant;
@@ -134,13 +137,13 @@ class Machine {
 
   DRUMLIN_INLINE void Compute(const Operation& now, const Instruction& whole) {
     if (now.op == Opcode::kLoad) {
-      return LoadValues(job_.batch.description, Input(now.index), Here(), Now(), a_);
+      return LoadValues(job_.batch.description, inputs_[now.index], Here(), Now(), a_);
     }
     if (now.op < Opcode::kCopy) return Convert(now.op, a_);
     Word b[kRows];
     FetchB(now, whole, b);
     if (now.op != Opcode::kSelect) return Combine(now.op, &whole.constant_low, a_, b);
-    const uint32_t x = Mask(now.x) ^ (now.negated ? ~0U : 0);
+    const uint32_t x = Mask(Read(&whole.x)) ^ Read(&whole.flip);
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i) a_[i] = (x & 1U << i) != 0 ? a_[i] : b[i];
   }
@@ -149,26 +152,27 @@ class Machine {
     if (now.op >= Opcode::kLess) {
       Word b[kRows];
       FetchB(now, whole, b);
-      Mask(now.z) = (Test(now.op, a_, b) ^ (now.negated ? ~0U : 0)) & Mask(now.x);
+      Mask(Read(&whole.z)) = (Test(now.op, a_, b) ^ Read(&whole.flip)) & Mask(Read(&whole.x));
       return;
     }
     switch (now.op) {
       case Opcode::kGroup:
         return FindSlots(Read(&whole.constant_low));
       case Opcode::kValidity:
-        Mask(now.z) = LoadValidity(job_.batch.description, Input(now.index), Here(), Now());
+        Mask(Read(&whole.z)) =
+            LoadValidity(job_.batch.description, inputs_[now.index], Here(), Now());
         return;
       case Opcode::kAnd:
-        Mask(now.z) = Mask(now.x) & Mask(now.y);
+        Mask(Read(&whole.z)) = Mask(Read(&whole.x)) & Mask(Read(&whole.y));
         return;
       case Opcode::kOr:
-        Mask(now.z) = Mask(now.x) | Mask(now.y);
+        Mask(Read(&whole.z)) = Mask(Read(&whole.x)) | Mask(Read(&whole.y));
         return;
       case Opcode::kAndNot:
-        Mask(now.z) = Mask(now.x) & ~Mask(now.y);
+        Mask(Read(&whole.z)) = Mask(Read(&whole.x)) & ~Mask(Read(&whole.y));
         return;
       case Opcode::kFault:
-        if ((Mask(now.x) & live_) != 0) Fault();
+        if ((Mask(Read(&whole.x)) & live_) != 0) Fault();
         return;
       default:
         return Rank();
@@ -190,7 +194,7 @@ class Machine {
         slots_[i] = IsLive(i) && key < table.keys ? table.FindOrInsert(key) : table.slots;
       }
     } else {
-      const uint32_t scale = job_.accumulators.copies != 0 ? job_.accumulators.slot_bytes : 1;
+      const uint32_t scale = team_.copies != 0 ? team_.slot_bytes : 1;
       DRUMLIN_UNROLL
       for (int i = 0; i < kRows; ++i) {
         const auto key = static_cast<uint32_t>(a_[i] + addend);
@@ -204,8 +208,8 @@ class Machine {
   }
 
   DRUMLIN_INLINE void Accumulate(Opcode op, uint32_t cell) {
-    if (job_.accumulators.copies == 0) return AccumulateInTable(op, cell);
-    if (job_.has_keys) return AccumulateInTeam(op, cell, slots_, a_);
+    if (team_.copies == 0) return AccumulateInTable(op, cell);
+    if (has_keys_) return AccumulateInTeam(op, cell, slots_, a_);
     const uint32_t only_slot[1] = {0};
     const Word total[1] = {Reduce(op)};
     AccumulateInTeam(op, cell, only_slot, total);
@@ -234,11 +238,10 @@ class Machine {
   template <int kCount>
   DRUMLIN_INLINE void AccumulateInTeam(Opcode op, uint32_t cell, const uint32_t (&offsets)[kCount],
                                        const Word (&values)[kCount]) const {
-    const AccumulatorsView& team = job_.accumulators;
-    const uint32_t copy = thread_ & (team.copies - 1);
-    uint8_t* state = scratch_ + team.CellAt(cell);
+    const uint32_t copy = thread_ & (team_.copies - 1);
+    uint8_t* state = scratch_ + team_.CellAt(cell);
     if (op == Opcode::kSum64 || op == Opcode::kSum128) {
-      team.AddIntegers(state + 4 * copy, op == Opcode::kSum64 ? 2 : 4, offsets, values);
+      team_.AddIntegers(state + 4 * copy, op == Opcode::kSum64 ? 2 : 4, offsets, values);
     } else if (op == Opcode::kCount) {
       // A batch has under 2^32 rows, so nothing carries.
       DRUMLIN_UNROLL
@@ -305,6 +308,9 @@ class Machine {
 
   const Job& job_;
   const PartitionView& partition_;
+  const InputView* inputs_;
+  const AccumulatorsView team_;
+  const bool has_keys_;
   const Lane& at_;
   uint8_t* scratch_;
   uint32_t thread_;

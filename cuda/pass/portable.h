@@ -43,24 +43,37 @@ struct Team {
   }
 };
 
-// Lets the compiler use the instructions for shared memory.
-DRUMLIN_INLINE void AssumeScratch([[maybe_unused]] const void* at) {
-  DRUMLIN_EITHER(__builtin_assume(__isShared(at)), void());
-}
-
-// The same for device memory.
-template <typename T>
-DRUMLIN_INLINE T* InDeviceMemory(T* at) {
-  return DRUMLIN_EITHER(static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(at))),
-                        at);
-}
-
-// Keeps what is computed from the result where it is written. The compiler would otherwise move it
-// out of the machine's loop, for every instruction that might run, and fill the registers with it.
+// Hides where a value came from, so that what is computed from it stays where it is written. The
+// compiler would otherwise move that out of the machine's loop, for every instruction that might
+// run, and fill the registers with it.
 DRUMLIN_INLINE uint32_t Pinned(uint32_t value) {
   DRUMLIN_EITHER(asm volatile("" : "+r"(value)), void());
   return value;
 }
+
+// Lets the compiler use the instructions for device memory, and add an index to `at` in one step.
+template <typename T>
+DRUMLIN_INLINE T* InDeviceMemory(T* at) {
+#ifdef __CUDA_ARCH__
+  size_t address = __cvta_generic_to_global(at);
+  asm("" : "+l"(address));
+  return static_cast<T*>(__cvta_global_to_generic(address));
+#else
+  return at;
+#endif
+}
+
+// Takes scratch memory through a call, after which it is still known to be shared memory.
+struct ScratchAddress {
+  DRUMLIN_EITHER(uint32_t, uint8_t*) address;
+
+  DRUMLIN_INLINE static ScratchAddress Of(uint8_t* scratch) {
+    return {DRUMLIN_EITHER(Pinned(__cvta_generic_to_shared(scratch)), scratch)};
+  }
+  DRUMLIN_INLINE uint8_t* get() const {
+    return DRUMLIN_EITHER(static_cast<uint8_t*>(__cvta_shared_to_generic(address)), address);
+  }
+};
 
 // Of device memory that nothing writes while the kernel runs.
 template <typename T>
@@ -79,6 +92,10 @@ DRUMLIN_INLINE uint32_t CountBits(uint32_t bits) {
 // How many bits it takes to write `value`.
 DRUMLIN_INLINE uint32_t BitWidth(uint32_t value) {
   return 32 - DRUMLIN_EITHER(__clz(value), (value == 0 ? 32 : __builtin_clz(value)));
+}
+
+DRUMLIN_INLINE uint32_t ByteOf(uint32_t word, uint32_t byte) {
+  return DRUMLIN_EITHER(__byte_perm(word, 0, 0x4440 + byte), word >> 8 * byte & 0xFF);
 }
 
 // The 32 bits of high:low from bit `shift % 32` on.

@@ -23,8 +23,8 @@ struct TeamScan {
   const Job& job;
 
   // Thrust's kernel calls its function from four places, and this is too long to repeat.
-  DRUMLIN_OUTLINE static void Run(uint32_t item, uint8_t* scratch) {
-    AssumeScratch(scratch);
+  DRUMLIN_OUTLINE static void Run(uint32_t item, ScratchAddress address) {
+    uint8_t* scratch = address.get();
     auto& header = *reinterpret_cast<TeamHeader*>(scratch);
     const Job& job = header.job;
     const TeamScan scan{job};
@@ -144,7 +144,7 @@ struct Scan {
     if (Team::size() > kTeamThreads) return AtomicStore(&job.status->misfit, 1);
     if (Team::rank() == 0) *reinterpret_cast<TeamHeader*>(scratch) = {job};
     Team::Meet();
-    TeamScan<Word, kRows>::Run(item, scratch);
+    TeamScan<Word, kRows>::Run(item, ScratchAddress::Of(scratch));
     Team::Meet();
   }
 };

@@ -29,21 +29,25 @@ DRUMLIN_INLINE double AsDouble(Word word) {
 }
 
 template <typename Word, int kRows>
+DRUMLIN_INLINE void NarrowFrameValues(const InputView& input, const CodesView& codes,
+                                      const Lane& at, const Rows<kRows>& rows, Word (&out)[kRows]) {
+  const Word base = Join<Word>(input.base_low, input.base_high);
+  const Word step = input.step;
+  uint32_t offsets[kRows];
+  const Word least = base + step * NarrowCodes(codes, at, rows, offsets);
+  DRUMLIN_UNROLL
+  for (int i = 0; i < kRows; ++i) out[i] = least + step * offsets[i];
+}
+
+template <typename Word, int kRows>
 DRUMLIN_INLINE void FrameValues(const InputView& input, const Lane& at, const Rows<kRows>& rows,
                                 Word (&out)[kRows]) {
+  if (!IsWide(input.codes.kind)) return NarrowFrameValues(input, input.codes, at, rows, out);
   const Word base = Join<Word>(input.base_low, input.base_high);
-  const uint64_t step = input.step;
-  if (IsWide(input.codes.kind)) {
-    uint64_t codes[kRows];
-    WideCodes(input.codes, at, rows, codes);
-    DRUMLIN_UNROLL
-    for (int i = 0; i < kRows; ++i) out[i] = base + Word{step} * codes[i];
-    return;
-  }
-  uint32_t offsets[kRows];
-  const Word least = base + Word{step} * NarrowCodes(input.codes, at, rows, offsets);
+  uint64_t codes[kRows];
+  WideCodes(input.codes, at, rows, codes);
   DRUMLIN_UNROLL
-  for (int i = 0; i < kRows; ++i) out[i] = least + Word{step} * offsets[i];
+  for (int i = 0; i < kRows; ++i) out[i] = base + Word{input.step} * codes[i];
 }
 
 // Turns scaled integers into doubles.
@@ -95,6 +99,11 @@ template <typename Word, int kRows>
 DRUMLIN_INLINE void LoadValues(const uint8_t* description, const InputView& input, const Lane& at,
                                const Rows<kRows>& rows, Word (&out)[kRows]) {
   const ValueKind kind = input.kind;
+  const CodesView codes = input.codes;
+  // The commonest case, apart so that it passes no other's tests.
+  if (kind == ValueKind::kFrame && codes.kind == CodeKind::kPacked) {
+    return NarrowFrameValues(input, codes, at, rows, out);
+  }
   if (kind == ValueKind::kFrame || kind >= ValueKind::kScaledDouble) {
     FrameValues(input, at, rows, out);
     if (kind != ValueKind::kFrame) Unscale(input, at, rows, out);
