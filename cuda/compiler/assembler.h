@@ -20,6 +20,8 @@ struct Operand {
   auto operator<=>(const Operand&) const = default;
 };
 
+inline Operand Constant(Int128 value) { return {.step = std::nullopt, .constant = value}; }
+
 // kNoRows, kAllRows, or kFixedMasks plus the step that writes it.
 using MaskId = uint32_t;
 

@@ -23,13 +23,9 @@ constexpr uint64_t kSlotsPerGroup = 8;
 constexpr uint64_t kLongBatchRows = 1 << 24;
 constexpr uint64_t kMaxArraySlots = 1 << 30;
 
-constexpr Int128 kGreatest = ~UInt128{0} >> 1;
-
 [[noreturn]] void Unsupported(const std::string& reason) {
   throw Failure(Failure::Kind::kUnsupported, reason);
 }
-
-Operand Constant(Int128 value) { return {.step = std::nullopt, .constant = value}; }
 
 // Flipping these bits of a signed number gives an unsigned rank.
 Int128 RankFlip(bool greatest_first, uint8_t words) {

@@ -13,10 +13,8 @@ constexpr uint8_t kDoubleWords = 2;
 constexpr uint32_t kMaxDepth = 512;
 constexpr uint32_t kMaxVisits = 1 << 16;
 
-constexpr Int128 kGreatest = ~UInt128{0} >> 1;
 constexpr Range kAnyInteger{-kGreatest - 1, kGreatest};
 
-Operand Constant(Int128 value) { return {.step = std::nullopt, .constant = value}; }
 Operand DoubleConstant(double value) { return Constant(std::bit_cast<int64_t>(value)); }
 
 bool IsArithmetic(Op op) { return op == Op::kAdd || op == Op::kSubtract || op == Op::kMultiply; }

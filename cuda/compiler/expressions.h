@@ -10,6 +10,8 @@
 
 namespace drumlin::gpu {
 
+inline constexpr Int128 kGreatest = ~UInt128{0} >> 1;
+
 // How many words of 32 bits hold every number of the range: 1, 2 or 4.
 uint8_t WordsFor(Range range);
 

@@ -3,6 +3,8 @@
 // held as limbs of 32 bits, the only size that shared memory adds natively.
 #pragma once
 
+#include <type_traits>
+
 #include "cuda/pass/sink.h"
 
 namespace drumlin::gpu::DRUMLIN_SYSTEM {
@@ -35,8 +37,8 @@ struct AccumulatorsView {
     for (int i = 0; i < kRows; ++i) {
       const auto low = static_cast<uint32_t>(values[i]);
       const uint32_t old = AtomicAdd(reinterpret_cast<uint32_t*>(limb + offsets[i]), low);
-      rest[i] = static_cast<Rest>(static_cast<Wide>(values[i]) >> 32) +
-                static_cast<Rest>((uint64_t{old} + low) >> 32);
+      const auto carry = static_cast<Wide>((uint64_t{old} + low) >> 32);
+      rest[i] = static_cast<Rest>((static_cast<Wide>(values[i]) >> 32) + carry);
       any |= rest[i];
     }
     return any != 0;

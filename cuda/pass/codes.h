@@ -91,6 +91,8 @@ struct PackedLane {
       Unpack<kRows>(rows, out);
     } else if (rows.are_adjacent && width * kRows <= 64) {
       Unpack<kRows / 2>(rows, out);
+    } else if (kRows > 4 && rows.are_adjacent && width <= 16) {
+      Unpack<2>(rows, out);
     } else {
       Unpack<1>(rows, out);
     }

@@ -1,8 +1,6 @@
 // Turns the codes of some rows into values, in registers.
 #pragma once
 
-#include <type_traits>
-
 #include "cuda/pass/codes.h"
 
 namespace drumlin::gpu::DRUMLIN_SYSTEM {
