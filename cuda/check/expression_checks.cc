@@ -254,6 +254,20 @@ void CheckFaults(Trial& trial) {
   ExpectFaultOnlyIfReached(trial, "a division by -0.0",
                            WithOneBadRow(trial, doubles, Real(4), Real(-0.0)), reciprocal);
 
+  // A test of codes may skip a whole block only for the terms that follow it.
+  Table table = WithOneBadRow(trial, doubles, Real(4), Real(0));
+  for (const size_t place : {0, 1}) {
+    ProgramBuilder build(table);
+    build.Filter(build.Apply(Op::kIsNull, {reciprocal(build)}));
+    build.FilterByCodes();
+    std::swap(build.program().terms[1], build.program().terms[place]);
+    for (Piece& piece : table) {
+      piece.partition.terms.assign(2, Evaluate{});
+      piece.partition.terms[place] = CodeTest{.chunk = 2, .low = 5, .high = 9};
+    }
+    trial.Expect("a fault beside a term that keeps no row", build.program(), table);
+  }
+
   // A NULL is stored as zero, and so are the rows past the end of a packed block.
   Table nulls = WithOneBadRow(trial, doubles, Real(4), kNullDatum);
   ExpectByRow(trial, "a division by NULL", nulls,
