@@ -51,7 +51,7 @@ class Trial {
   Random& random() { return random_; }
 
   template <typename T>
-  T BySize(T quick, T normal, T large) const {
+  T BySize(const T& quick, const T& normal, const T& large) const {
     return settings_.size == Size::kQuick    ? quick
            : settings_.size == Size::kNormal ? normal
                                              : large;
