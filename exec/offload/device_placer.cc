@@ -148,10 +148,7 @@ Lowered<gpu::Partition> DevicePlacer::Bind(size_t partition) {
 void DevicePlacer::RunOnDevice(std::string_view reason) {
   auto next = stage_.begin();
   for (size_t number = 0; next != stage_.end(); ++number) {
-    const std::shared_ptr<gpu::Device> device = offload_.state().device;
-    const gpu::Rates rates = device != nullptr ? device->rates() : gpu::Rates();
-    const uint64_t limit =
-        std::min({BatchLimitBytes(number, rates), max_batch_bytes_, pass_->max_batch_bytes()});
+    const uint64_t limit = pass_->BatchLimit(number, max_batch_bytes_);
     DeviceBatch batch{.reason = reason};
     uint64_t bytes = 0;
     do {
@@ -200,13 +197,15 @@ void DevicePlacer::EndSharing() {
 std::vector<CpuShare> DevicePlacer::TakeOutcome(GuardedPass::Outcome outcome) {
   for (Placed& batch : outcome.done) {
     partitions_taken_ += batch.partitions.size();
+    uint64_t bytes = 0;
     for (const SizedPartition& partition : batch.partitions) {
+      bytes += partition.encoded_bytes;
       rows_taken_ += scan_.table().zones().row_counts[partition.number];
     }
-    log_.Add({offload_.label(), std::move(batch.reason), batch.partitions.size(),
-              TotalBytes(batch.partitions), batch.bytes_copied});
+    log_.Add({offload_.label(), std::move(batch.reason), batch.partitions.size(), bytes,
+              batch.bytes_copied});
   }
-  if (advisor_ && !outcome.done.empty()) advisor_->NoteDeviceWork();
+  if (advisor_ && !outcome.done.empty()) advisor_->NoteDeviceWork(pass_->expansion());
   rows_kept_ += outcome.result.rows_kept;
   has_only_best_ = outcome.has_only_best;
   if (work_.merge) MergeGroups(outcome.result.groups);

@@ -13,10 +13,11 @@ class Experience {
  public:
   static constexpr size_t kMaxKinds = 1024;
 
-  // Rates are in encoded bytes a second, and 0 until measured.
+  // Rates are in bytes a second, and 0 until measured.
   struct Record {
-    double cpu_rate = 0;  // Of one thread.
-    double kernel_rate = 0;
+    double cpu_rate = 0;     // Of one thread, over stored bytes.
+    double kernel_rate = 0;  // Over encoded bytes.
+    double expansion = 1;    // Encoded bytes for each stored one.
     // The time that would have been saved so far, had the chunks been on the device.
     double missed_seconds = 0;
   };

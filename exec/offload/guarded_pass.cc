@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/offload/policy.h"
+
 namespace drumlin {
 namespace {
 
@@ -51,11 +53,28 @@ void GuardedPass::Add(DeviceBatch batch) {
     } else {
       placed.partitions.push_back(batch.partitions[i]);
       accepted.push_back(std::get<gpu::Partition>(std::move(batch.bound[i])));
+      SizedPartition& sized = placed.partitions.back();
+      for (const gpu::HostChunk& chunk : accepted.back().chunks) {
+        sized.encoded_bytes += chunk.bytes.size();
+      }
+      stored_bytes_ += sized.bytes;
+      encoded_bytes_ += sized.encoded_bytes;
     }
   }
   if (accepted.empty()) return;
+  if (stored_bytes_ > 0) {
+    expansion_ =
+        std::max(1.0, static_cast<double>(encoded_bytes_) / static_cast<double>(stored_bytes_));
+  }
   if (!has_stopped_) Start();
   AddOrHalve(std::move(placed), std::move(accepted));
+}
+
+uint64_t GuardedPass::BatchLimit(size_t number, uint64_t room) const {
+  const std::shared_ptr<gpu::Device> device = offload_.state().device;
+  const gpu::Rates rates = device != nullptr ? device->rates() : gpu::Rates();
+  const auto encoded = static_cast<double>(std::min(BatchLimitBytes(number, rates), room));
+  return std::min(max_batch_bytes_.load(), static_cast<uint64_t>(encoded / expansion_));
 }
 
 // Another query may have lost the device since the last batch.
@@ -91,7 +110,7 @@ void GuardedPass::Halve(Placed placed, gpu::Batch batch) {
     has_stopped_ = true;
     return;
   }
-  max_batch_bytes_ = std::min(max_batch_bytes(), TotalBytes(placed.partitions) / 2);
+  max_batch_bytes_ = std::min(max_batch_bytes_.load(), TotalBytes(placed.partitions) / 2);
   Placed second{TakeSecondHalf(placed.partitions), placed.reason};
   gpu::Batch second_batch = TakeSecondHalf(batch);
   AddOrHalve(std::move(placed), std::move(batch));

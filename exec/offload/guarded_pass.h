@@ -11,8 +11,9 @@ namespace drumlin {
 
 struct SizedPartition {
   size_t number = 0;
-  uint64_t bytes = 0;
+  uint64_t bytes = 0;  // As stored, which is known without reading.
   bool is_resident = false;
+  uint64_t encoded_bytes = 0;  // As the device gets them. Known once it is bound.
 };
 
 struct DeviceBatch {
@@ -44,9 +45,12 @@ class GuardedPass {
   // `best` is used only if no partition has been returned.
   Outcome Collect(const std::optional<gpu::TopGroups>& best);
 
-  // These two from any thread. Once it has stopped, it returns all that it is given.
+  // These three from any thread. Once it has stopped, it returns all that it is given.
   bool has_stopped() const { return has_stopped_; }
-  uint64_t max_batch_bytes() const { return max_batch_bytes_; }
+  // The most stored bytes for batch `number` of a stage, where memory has `room` for its chunks.
+  uint64_t BatchLimit(size_t number, uint64_t room) const;
+  // Encoded bytes for each stored byte so far, which is over 1 where files are compressed.
+  double expansion() const { return expansion_; }
 
   const std::string& stop_reason() const { return stop_reason_; }
   const std::string& method() const { return method_; }
@@ -69,6 +73,9 @@ class GuardedPass {
   std::string stop_reason_;
   std::atomic<bool> has_stopped_ = false;
   std::atomic<uint64_t> max_batch_bytes_ = UINT64_MAX;
+  uint64_t stored_bytes_ = 0;
+  uint64_t encoded_bytes_ = 0;
+  std::atomic<double> expansion_ = 1;
 };
 
 uint64_t TotalBytes(std::span<const SizedPartition> partitions);

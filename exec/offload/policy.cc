@@ -108,6 +108,11 @@ uint64_t ChooseBatchBytes(const Backlog& backlog, const Speeds& speeds, double b
   return is_small ? share.total() : share.total() / 2;
 }
 
+gpu::Rates OverStoredBytes(const gpu::Rates& rates, double expansion) {
+  const gpu::Rates known = Known(rates);
+  return {known.copy / expansion, known.kernel / expansion, known.seconds_per_batch};
+}
+
 double DeviceSeconds(const Backlog& batch, const gpu::Rates& rates) {
   const gpu::Rates known = Known(rates);
   return known.seconds_per_batch + static_cast<double>(batch.resident) / known.kernel +

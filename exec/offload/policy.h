@@ -12,7 +12,7 @@
 
 namespace drumlin {
 
-// Encoded bytes that nobody has taken yet.
+// Stored bytes that nobody has taken yet.
 struct Backlog {
   uint64_t total() const { return resident + cold; }
 
@@ -20,7 +20,7 @@ struct Backlog {
   uint64_t cold = 0;
 };
 
-// In encoded bytes a second. A device's rate of 0 is unknown, and a modest GPU's is assumed.
+// In stored bytes a second. A device's rate of 0 is unknown, and a modest GPU's is assumed.
 struct Speeds {
   double cpu = 0;  // Of all its threads.
   gpu::Rates device;
@@ -60,9 +60,12 @@ StageChoice ChooseStage(const StageFacts& facts);
 // It is part of the device's share, so that a wrong rate can be made up for. 0 for none.
 uint64_t ChooseBatchBytes(const Backlog& backlog, const Speeds& speeds, double busy_seconds);
 
+// A device's rates over stored bytes, each of which it gets as `expansion` encoded ones.
+gpu::Rates OverStoredBytes(const gpu::Rates& rates, double expansion);
+
 double DeviceSeconds(const Backlog& batch, const gpu::Rates& rates);
 
-// The most that batch `number` of a stage should hold, in any mode.
+// The most encoded bytes that batch `number` of a stage should hold, in any mode.
 uint64_t BatchLimitBytes(size_t number, const gpu::Rates& rates);
 
 }  // namespace drumlin

@@ -66,7 +66,7 @@ double SharedStage::Elapsed() const {
 Speeds SharedStage::CurrentSpeeds() const {
   Speeds speeds = setup_.speeds;
   if (batches_ >= kMeasuredBatches && setup_.device != nullptr) {
-    speeds.device = setup_.device->rates();
+    speeds.device = OverStoredBytes(setup_.device->rates(), setup_.pass.expansion());
   }
   if (cpu_bytes_ > 0 && on_cpu_.size() >= kMeasuredPartitionsPerThread * claims_.size()) {
     speeds.cpu = static_cast<double>(cpu_bytes_) / Elapsed();
@@ -83,8 +83,7 @@ void SharedStage::FormBatch() {
   const double busy =
       std::max(device_free_at_ - now, static_cast<double>(pending) * last_batch_seconds_);
   const uint64_t wanted = ChooseBatchBytes(backlog_, speeds, busy);
-  const uint64_t limit = std::min({wanted, BatchLimitBytes(batches_, speeds.device),
-                                   setup_.max_batch_bytes, setup_.pass.max_batch_bytes()});
+  const uint64_t limit = std::min(wanted, setup_.pass.BatchLimit(batches_, setup_.max_batch_bytes));
   const bool is_resident = !resident_.empty();
   std::deque<SizedPartition>& queue = is_resident ? resident_ : cold_;
   // `wanted` is half the device's share, unless that is small.

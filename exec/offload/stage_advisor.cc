@@ -8,7 +8,7 @@
 namespace drumlin {
 namespace {
 
-// Encoded bytes a second for one thread, until that is measured.
+// Stored bytes a second for one thread, until that is measured.
 constexpr double kAssumedCpuRate = 2e9;
 // Assumed for one thread to take in a group or a row from the device.
 constexpr double kSecondsPerReturn = 40e-9;
@@ -58,8 +58,9 @@ StageAdvisor::Advice StageAdvisor::Advise(std::span<SizedPartition> partitions,
   const auto total = static_cast<double>(facts.backlog.total());
   if (state.device != nullptr) {
     facts.device = DeviceState::kOpen;
+    const double expansion = offload_.experience().Recall(work_kind_).expansion;
     facts.can_stay &=
-        total <= kMaxResidentShare * static_cast<double>(state.device->memory_bytes());
+        total * expansion <= kMaxResidentShare * static_cast<double>(state.device->memory_bytes());
   }
 
   Advice advice{ChooseStage(facts), partitions.size()};
@@ -88,6 +89,7 @@ Speeds StageAdvisor::speeds() const {
   }
   // The device's own is that of its latest work, which may have been quite different.
   if (record.kernel_rate > 0) speeds.device.kernel = record.kernel_rate;
+  speeds.device = OverStoredBytes(speeds.device, record.expansion);
   return speeds;
 }
 
@@ -103,12 +105,14 @@ void StageAdvisor::NoteCpuWork(uint64_t bytes, double seconds) {
   });
 }
 
-void StageAdvisor::NoteDeviceWork() {
+void StageAdvisor::NoteDeviceWork(double expansion) {
   const std::shared_ptr<gpu::Device> device = offload_.state().device;
   if (device == nullptr) return;
   const double rate = device->rates().kernel;
-  offload_.experience().Update(work_kind_,
-                               [&](Experience::Record& record) { record.kernel_rate = rate; });
+  offload_.experience().Update(work_kind_, [&](Experience::Record& record) {
+    record.kernel_rate = rate;
+    record.expansion = expansion;
+  });
 }
 
 }  // namespace drumlin

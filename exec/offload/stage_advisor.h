@@ -28,7 +28,7 @@ class StageAdvisor {
 
   Speeds speeds() const;
   void NoteCpuWork(uint64_t bytes, double seconds);
-  void NoteDeviceWork();
+  void NoteDeviceWork(double expansion);
 
  private:
   // False if it has a chunk that no cache can name.

@@ -187,6 +187,17 @@ TEST_F(OffloadTest, ChunksStayUntilTheCacheIsDropped) {
   EXPECT_EQ(BytesCopied(Check(kMany)), copied);
 }
 
+TEST_F(OffloadTest, BatchesAreSizedByWhatCompressedChunksGrowTo) {
+  OnCpu(kTotals);
+  // Batches may last 50 ms, which is 12,000 bytes: 6 partitions as stored, and 5 or fewer in fact.
+  claiming_->chunk_bytes = 1000;
+  device_->chosen_rates.kernel = 240'000;
+  const std::vector<Placement> batches = Check(kTotals).profile.scans[0].batches;
+  EXPECT_EQ(batches.at(0).partitions, 6);
+  EXPECT_GT(batches.at(0).bytes, 12'000);
+  EXPECT_THAT(batches.at(1).bytes, testing::AllOf(testing::Gt(8000), testing::Le(12'000)));
+}
+
 TEST_F(OffloadTest, PartitionsThatStatisticsAnswerStayUnread) {
   claiming_->before_read = [](size_t partition, size_t) { EXPECT_EQ(partition, 1); };
   const Outcome outcome = Check("SELECT COUNT(*), MAX(v) FROM t WHERE id >= 2000");
