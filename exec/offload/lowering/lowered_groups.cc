@@ -99,9 +99,10 @@ void LoweredGroups::AddKeys(const ScanChain& chain, ExpressionLowering& expressi
     const UInt128 values =
         static_cast<UInt128>(node.bounds.max) - static_cast<UInt128>(node.bounds.min) + 1;
     const UInt128 radix = values + (node.may_be_null ? 1 : 0);
-    if (radix > UINT64_MAX || (product *= radix) > UINT64_MAX) {
+    if (radix > UINT64_MAX || product * radix > UINT64_MAX) {
       throw Refused("the keys of the groups need more than 64 bits");
     }
+    product *= radix;
     program.keys.push_back({id});
     keys_.push_back({key->type, std::move(numbering), node.bounds.min,
                      static_cast<uint64_t>(values), static_cast<uint64_t>(radix)});
