@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <tuple>
 
 #include "cuda/compiler/views.h"
 #include "cuda/device.h"
@@ -102,28 +103,28 @@ class Writer {
       return DeviceChunk{partition.chunks.at(place).layout, addresses.at(place)};
     };
     packed_.clear();
-    std::vector<TermView> terms;
+    terms_.clear();
     for (size_t i = 0; i < partition.terms.size(); ++i) {
       if (const auto* test = std::get_if<CodeTest>(&partition.terms[i])) {
-        terms.push_back(View(*test, chunk(test->chunk)));
-        NotePacked(terms.back().codes);
+        terms_.push_back(View(*test, chunk(test->chunk)));
+        NotePacked(terms_.back().codes);
       } else if (std::holds_alternative<Evaluate>(partition.terms[i])) {
-        terms.push_back(
+        terms_.push_back(
             {.codes = {}, .first_instruction = program_.terms.at(i).value(), .is_evaluated = true});
       }
     }
-    std::vector<InputView> inputs;
+    inputs_.clear();
     for (const std::optional<Input>& input : partition.inputs) {
-      inputs.push_back(!input          ? InputView{}
-                       : input->lookup ? View(*input->lookup, chunk(input->chunk))
-                                       : chunk(input->chunk).StoredValues());
-      NotePacked(inputs.back().codes);
+      inputs_.push_back(!input          ? InputView{}
+                        : input->lookup ? View(*input->lookup, chunk(input->chunk))
+                                        : chunk(input->chunk).StoredValues());
+      NotePacked(inputs_.back().codes);
     }
     return {.number = partition.number,
             .rows = partition.rows,
-            .inputs_at = Append(inputs),
-            .terms_at = Append(terms),
-            .terms = static_cast<uint32_t>(terms.size()),
+            .inputs_at = Append(inputs_),
+            .terms_at = Append(terms_),
+            .terms = static_cast<uint32_t>(terms_.size()),
             .packed_at = Append(packed_),
             .packed = static_cast<uint32_t>(packed_.size())};
   }
@@ -195,6 +196,9 @@ class Writer {
 
   const CompiledProgram& program_;
   std::vector<uint8_t>& bytes_;
+  // Of the partition being written.
+  std::vector<TermView> terms_;
+  std::vector<InputView> inputs_;
   std::vector<PackedView> packed_;
   std::map<const Lookup*, std::pair<uint32_t, uint32_t>> lookups_;
 };
@@ -204,6 +208,13 @@ class Writer {
 Description Describe(const CompiledProgram& program, const Batch& batch,
                      const std::vector<std::vector<const uint8_t*>>& addresses) {
   Description description;
+  size_t views_bytes = 0;
+  for (const Partition& partition : batch) {
+    views_bytes += sizeof(PartitionView) + partition.terms.size() * sizeof(TermView) +
+                   partition.inputs.size() * sizeof(InputView) +
+                   partition.chunks.size() * sizeof(PackedView);
+  }
+  description.bytes.reserve(views_bytes);
   description.bytes.resize(batch.size() * sizeof(PartitionView));
   Writer writer(program, description.bytes);
   for (size_t i = 0; i < batch.size(); ++i) {

@@ -286,13 +286,13 @@ class Machine {
       best = static_cast<uint64_t>(a_[i]);
       best_row = rows[i];
     }
+    Status* status = InDeviceMemory(job_.status);
+    const uint64_t threshold = ~Read(&status->inverted_threshold);
+    if (best < threshold) return;
     if (job_.candidates == nullptr) {
       job_.buckets.Offer(Scramble(partition_.number) + at.InPartition(best_row), best);
       return;
     }
-    Status* status = InDeviceMemory(job_.status);
-    const uint64_t threshold = ~Read(&status->inverted_threshold);
-    if (best < threshold) return;
     uint32_t reaching = 0;
     DRUMLIN_UNROLL
     for (int i = 0; i < kRows; ++i)

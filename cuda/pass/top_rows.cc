@@ -24,7 +24,10 @@ void BestRows::Reserve(uint64_t rows, const Status* status) {
 }
 
 void BestRows::Add(Job job, bool is_general, uint64_t rows) {
-  if (buckets_.bytes() == 0) buckets_ = AllocateZeros(workspace_, count_ * sizeof(uint64_t));
+  if (buckets_.bytes() == 0) {
+    buckets_ = AllocateZeros(workspace_, count_ * sizeof(uint64_t));
+    workspace_.Fill(&job.status->inverted_threshold, 0xFF, sizeof(uint64_t));
+  }
   Reserve(rows, job.status);
   job.buckets = {buckets_.data<uint64_t>(), static_cast<uint32_t>(count_)};
   LaunchScan(workspace_, job, is_general);
