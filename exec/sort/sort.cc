@@ -70,7 +70,7 @@ class Sort final : public Operator {
   }
 
   std::string Method() const override {
-    const std::string spill = sorter_.Method();
+    std::string spill = sorter_.Method();
     if (!is_top_k_) return spill;
     const std::string method = spill.empty() ? "top-k" : "top-k, " + spill;
     const std::string on_device = placer_ != nullptr ? placer_->Method() : "";
