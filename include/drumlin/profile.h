@@ -32,8 +32,8 @@ struct BatchProfile {
   std::string device;  // "cpu", "cuda" or "cuda-host".
   std::string reason;  // In words that may change.
   uint64_t partitions = 0;
-  uint64_t bytes = 0;         // Encoded, of the columns that are read.
-  uint64_t bytes_copied = 0;  // Those of them that the device did not hold yet.
+  uint64_t bytes = 0;         // As stored, of the columns that are read.
+  uint64_t bytes_copied = 0;  // To the device, still encoded but without LZ4 or zstd.
 };
 
 struct TableProfile : ScanCounts {
