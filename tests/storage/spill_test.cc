@@ -110,6 +110,7 @@ TEST_F(Spill, GivesBackWhatManyThreadsWroteOnEitherSideOfTheLimit) {
     };
     {
       std::vector<std::jthread> threads;
+      threads.reserve(4);
       for (uint32_t seed = 0; seed < 4; ++seed) threads.emplace_back(work, seed);
     }
     EXPECT_GT(space->written().local, 0);
