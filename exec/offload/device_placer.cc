@@ -197,13 +197,11 @@ void DevicePlacer::EndSharing() {
 std::vector<CpuShare> DevicePlacer::TakeOutcome(GuardedPass::Outcome outcome) {
   for (Placed& batch : outcome.done) {
     partitions_taken_ += batch.partitions.size();
-    uint64_t bytes = 0;
     for (const SizedPartition& partition : batch.partitions) {
-      bytes += partition.encoded_bytes;
       rows_taken_ += scan_.table().zones().row_counts[partition.number];
     }
-    log_.Add({offload_.label(), std::move(batch.reason), batch.partitions.size(), bytes,
-              batch.bytes_copied});
+    log_.Add({offload_.label(), std::move(batch.reason), batch.partitions.size(),
+              TotalBytes(batch.partitions), batch.bytes_copied});
   }
   if (advisor_ && !outcome.done.empty()) advisor_->NoteDeviceWork(pass_->expansion());
   rows_kept_ += outcome.result.rows_kept;

@@ -53,12 +53,10 @@ void GuardedPass::Add(DeviceBatch batch) {
     } else {
       placed.partitions.push_back(batch.partitions[i]);
       accepted.push_back(std::get<gpu::Partition>(std::move(batch.bound[i])));
-      SizedPartition& sized = placed.partitions.back();
       for (const gpu::HostChunk& chunk : accepted.back().chunks) {
-        sized.encoded_bytes += chunk.bytes.size();
+        encoded_bytes_ += chunk.bytes.size();
       }
-      stored_bytes_ += sized.bytes;
-      encoded_bytes_ += sized.encoded_bytes;
+      stored_bytes_ += batch.partitions[i].bytes;
     }
   }
   if (accepted.empty()) return;

@@ -13,7 +13,6 @@ struct SizedPartition {
   size_t number = 0;
   uint64_t bytes = 0;  // As stored, which is known without reading.
   bool is_resident = false;
-  uint64_t encoded_bytes = 0;  // As the device gets them. Known once it is bound.
 };
 
 struct DeviceBatch {
