@@ -194,8 +194,9 @@ TEST_F(OffloadTest, BatchesAreSizedByWhatCompressedChunksGrowTo) {
   device_->chosen_rates.kernel = 240'000;
   const std::vector<Placement> batches = Check(kTotals).profile.scans[0].batches;
   EXPECT_EQ(batches.at(0).partitions, 6);
-  EXPECT_GT(batches.at(0).bytes, 12'000);
-  EXPECT_THAT(batches.at(1).bytes, testing::AllOf(testing::Gt(8000), testing::Le(12'000)));
+  EXPECT_EQ(batches.at(0).bytes, 12'000);
+  EXPECT_GT(batches.at(0).bytes_copied, 12'000);
+  EXPECT_THAT(batches.at(1).bytes_copied, testing::AllOf(testing::Gt(8000), testing::Le(12'000)));
 }
 
 TEST_F(OffloadTest, PartitionsThatStatisticsAnswerStayUnread) {
