@@ -20,9 +20,11 @@ if(DRUMLIN_BUILD_TESTS)
   enable_testing()
 endif()
 
-foreach(folder core kernels cuda functions storage planner exec layout io engine report datasets cli)
+foreach(folder core kernels cuda functions storage planner exec layout io engine report datasets)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/library.cmake)
+add_subdirectory(cli)
 
 if(DRUMLIN_BUILD_TESTS)
   add_subdirectory(tests)

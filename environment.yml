@@ -19,6 +19,7 @@ dependencies:
   - cccl=3  # Thrust.
   - libarrow=25
   - libparquet=25
+  - pyarrow=25  # A wheel would bring a second Arrow into a process with this build's.
   - lz4-c=1.10
   - zstd=1.5
   - libsqlite=3
@@ -28,6 +29,7 @@ dependencies:
   - re2=2025
   - libutf8proc=2
   - libedit=3.1
+  - nanobind=2
   - cli11=2
   - fmt=12
   - nlohmann_json=3.12

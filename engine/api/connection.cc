@@ -65,7 +65,8 @@ Connection::~Connection() {
   if (session_ != nullptr) session_->Close();
 }
 
-Result Connection::Execute(std::string_view sql) {
+Result Connection::Execute(std::string_view sql, const Parameters& parameters) {
+  if (!parameters.empty()) Fail(ErrorKind::kUnsupported, "parameters cannot be bound");
   return Result(std::make_shared<Cursor>(session_, sql));
 }
 

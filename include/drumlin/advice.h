@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "drumlin/clustering.h"  // IWYU pragma: export
+#include "drumlin/export.h"
 
 namespace drumlin {
 
@@ -150,6 +151,6 @@ struct Advice {
 };
 
 // On one line.
-std::string ToJson(const Advice& advice);
+DRUMLIN_API std::string ToJson(const Advice& advice);
 
 }  // namespace drumlin

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "drumlin/export.h"
+
 namespace drumlin {
 
 // What counts as a partition in Parquet files. The numbers are stable.
@@ -52,9 +54,9 @@ struct ClusteringReport {
 };
 
 // The key as the JSON and SHOW TABLES have it: "LINEAR(a, b)".
-std::string ClusterByKeys(const ClusteringReport& report);
+DRUMLIN_API std::string ClusterByKeys(const ClusteringReport& report);
 
 // As SYSTEM$CLUSTERING_INFORMATION gives it, on one line.
-std::string ToJson(const ClusteringReport& report);
+DRUMLIN_API std::string ToJson(const ClusteringReport& report);
 
 }  // namespace drumlin

@@ -10,23 +10,19 @@
 #include <string_view>
 #include <vector>
 
-#include "drumlin/advice.h"       // IWYU pragma: export
-#include "drumlin/arrow_c.h"      // IWYU pragma: export
-#include "drumlin/clustering.h"   // IWYU pragma: export
+#include "drumlin/advice.h"      // IWYU pragma: export
+#include "drumlin/arrow_c.h"     // IWYU pragma: export
+#include "drumlin/clustering.h"  // IWYU pragma: export
+#include "drumlin/export.h"
 #include "drumlin/forecast.h"     // IWYU pragma: export
 #include "drumlin/maintenance.h"  // IWYU pragma: export
 #include "drumlin/measurement.h"  // IWYU pragma: export
 #include "drumlin/repair.h"       // IWYU pragma: export
 #include "drumlin/result.h"       // IWYU pragma: export
+#include "drumlin/table.h"        // IWYU pragma: export
 #include "drumlin/transfer.h"     // IWYU pragma: export
 
 namespace drumlin {
-
-// How far a load, an export, a check or a statement that writes rows has come.
-struct Progress {
-  uint64_t rows = 0;
-  std::optional<double> fraction;  // From 0 to 1, where the size of the whole job is known.
-};
 
 struct CheckReport {
   struct Finding {
@@ -45,7 +41,7 @@ struct CheckReport {
   std::vector<Finding> notes;     // What does no harm, such as files left by a killed load.
 };
 
-class Connection {
+class DRUMLIN_API Connection {
  public:
   Connection(Connection&&) noexcept;
   Connection& operator=(Connection&&) noexcept;
@@ -53,7 +49,20 @@ class Connection {
 
   // Runs one statement; see script.h for several. Outside a transaction, a change is committed when
   // this returns. A query advances as its result is read, so reading may throw too.
-  Result Execute(std::string_view sql);
+  Result Execute(std::string_view sql, const Parameters& parameters = {});
+
+  // Runs an INSERT, UPDATE, DELETE or MERGE once for each set of parameters, all or none of them,
+  // and gives the number of rows changed. The rows of an INSERT ... VALUES share their partitions.
+  uint64_t ExecuteMany(std::string_view sql, const std::vector<Parameters>& parameter_sets);
+
+  // Binds and prunes a query, and does not run it. Only its subqueries may read rows.
+  QueryPlan Plan(std::string_view sql, const Parameters& parameters = {});
+
+  // Pins the table as this connection sees it now. `table` is spelt as for LoadFiles.
+  Table OpenTable(std::string_view table);
+  // The same as of a point in its history. `point` is what may follow a table in FROM, such as
+  // "AT(OFFSET => -60)".
+  Table OpenTable(std::string_view table, std::string_view point);
 
   // Loads Parquet, CSV and Arrow IPC files, folders of them and globs, in one commit. Creates the
   // table, or appends to it by column name. `table` is spelt as in SQL, but needs quotes only

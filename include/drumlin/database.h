@@ -18,13 +18,14 @@
 
 #include "drumlin/connection.h"  // IWYU pragma: export
 #include "drumlin/error.h"       // IWYU pragma: export
+#include "drumlin/export.h"
 
 namespace drumlin {
 
 class Engine;
 
 // The library's version, such as "0.1.0".
-std::string_view LibraryVersion();
+DRUMLIN_API std::string_view LibraryVersion();
 
 // Where scans filter and aggregate. What a device cannot run goes to the CPU.
 enum class Device : uint8_t {
@@ -55,7 +56,7 @@ struct DatabaseOptions {
 
 // Copies refer to the same open database, which closes when the last of them, and the last of its
 // connections and results, is gone.
-class Database {
+class DRUMLIN_API Database {
  public:
   // The folder is made by the first write. Until then, reading a table is an error.
   explicit Database(const std::string& path, const DatabaseOptions& options = {});

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "drumlin/export.h"
+
 namespace drumlin {
 
 // The numbers are stable: new kinds are added at the end.
@@ -24,7 +26,7 @@ enum class ErrorKind : uint8_t {
   kCancelled = 11,
 };
 
-class Error : public std::runtime_error {
+class DRUMLIN_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message, std::optional<size_t> position = std::nullopt)
       : std::runtime_error(message), kind_(kind), position_(position) {}

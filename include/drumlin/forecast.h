@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "drumlin/export.h"
+
 namespace drumlin {
 
 struct RetentionSettings {
@@ -113,7 +115,7 @@ struct SuspendForecast {
 };
 
 // On one line. Members keep their names, and what is unknown is null.
-std::string ToJson(const RetentionForecast& forecast);
-std::string ToJson(const SuspendForecast& forecast);
+DRUMLIN_API std::string ToJson(const RetentionForecast& forecast);
+DRUMLIN_API std::string ToJson(const SuspendForecast& forecast);
 
 }  // namespace drumlin

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "drumlin/advice.h"  // IWYU pragma: export
+#include "drumlin/export.h"
 
 namespace drumlin {
 
@@ -152,6 +153,6 @@ struct Measurement {
 // `resident_fraction` within "cold". What was not measured is null. Verdicts, also a shape's, are
 // "verdict": {"cold", "cold_finding", "cold_reason", "warm", ...}, where "cold" and "warm" are the
 // winner's name or else "tie", and a finding is like "answers_differ".
-std::string ToJson(const Measurement& measurement);
+DRUMLIN_API std::string ToJson(const Measurement& measurement);
 
 }  // namespace drumlin

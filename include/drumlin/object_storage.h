@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "drumlin/export.h"
+
 namespace drumlin {
 
 enum class InitMode : uint8_t {
@@ -45,11 +47,12 @@ struct InitReport {
 // Makes the folder at `path` the one owner of the store: from then on any other folder can only
 // read there, even in a process that is running. Of several calls that race for one prefix, the
 // losers throw.
-InitReport InitializeDatabase(const std::string& path, const InitSettings& settings = {});
+DRUMLIN_API InitReport InitializeDatabase(const std::string& path,
+                                          const InitSettings& settings = {});
 
 // Stops the S3 client, which the whole process shares, pyarrow too, and which cannot be started
 // again. A program that may have used S3 calls it last in main, after closing its databases. A
 // library or a plug-in must not.
-void ShutDownObjectStorage() noexcept;
+DRUMLIN_API void ShutDownObjectStorage() noexcept;
 
 }  // namespace drumlin

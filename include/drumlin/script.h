@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "drumlin/error.h"
+#include "drumlin/export.h"
 
 namespace drumlin {
 
@@ -26,7 +27,7 @@ struct ScriptStatement {
 
 // Cuts a script into statements as its text arrives, in pieces of any size. It leaves out empty
 // statements, and never throws for bad SQL: that is found when the statement runs.
-class ScriptSplitter {
+class DRUMLIN_API ScriptSplitter {
  public:
   ScriptSplitter();
   ScriptSplitter(ScriptSplitter&&) noexcept;
@@ -47,7 +48,7 @@ class ScriptSplitter {
   std::unique_ptr<State> state_;
 };
 
-std::vector<ScriptStatement> SplitScript(std::string_view script);
+DRUMLIN_API std::vector<ScriptStatement> SplitScript(std::string_view script);
 
 // The message of an error that `sql` raised and, if it has a position, that place:
 //
@@ -55,6 +56,7 @@ std::vector<ScriptStatement> SplitScript(std::string_view script);
 //     at line 2, column 7:
 //       WHERE dst = 'SEA'
 //             ^
-std::string FormatError(const Error& error, std::string_view sql, TextOrigin origin = {});
+DRUMLIN_API std::string FormatError(const Error& error, std::string_view sql,
+                                    TextOrigin origin = {});
 
 }  // namespace drumlin

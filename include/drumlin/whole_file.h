@@ -5,14 +5,15 @@
 #include <string_view>
 
 #include "drumlin/error.h"  // IWYU pragma: export
+#include "drumlin/export.h"
 
 namespace drumlin {
 
 // Makes or replaces the file, or what `path` links to. If it throws kIo, an old file is as it was.
-void WriteWholeFile(const std::string& path, std::string_view content);
+DRUMLIN_API void WriteWholeFile(const std::string& path, std::string_view content);
 
 // Throws what WriteWholeFile would throw for this path, and changes nothing. For use before long
 // work.
-void CheckWritable(const std::string& path);
+DRUMLIN_API void CheckWritable(const std::string& path);
 
 }  // namespace drumlin

@@ -30,7 +30,9 @@ SHARED_HEADERS = {
     "drumlin/clustering.h",
     "drumlin/csv_options.h",
     "drumlin/error.h",
+    "drumlin/export.h",
     "drumlin/forecast.h",
+    "drumlin/parameter.h",
 }
 # The folders that may see a library.
 LIBRARIES = {"arrow": {"io"}, "parquet": {"io"}, "sqlite3.h": {"storage"}}
