@@ -62,6 +62,19 @@ install_conda_packages() {
   install_with_rattler "${packages[@]}"
 }
 
+# A process holds one libstdc++. A wheel that is imported first would load the system's, which can be
+# too old for the environment's libraries. So Python loads the environment's as it starts.
+pin_libstdcxx() {
+  local folder
+  folder=$("$prefix/bin/python" -I -c 'import site; print(site.getsitepackages()[0])')
+  echo 'import sys, _ctypes; _ctypes.dlopen(sys.base_prefix + "/lib/libstdc++.so.6")' \
+    >"$folder/drumlin_libstdcxx.pth"
+}
+
+is_libstdcxx_pinned() {
+  compgen -G "$prefix/lib/python3*/site-packages/drumlin_libstdcxx.pth" >/dev/null
+}
+
 update_environment() (
   mkdir -p "$cache"
   lock "$cache/env.lock" "another set-up"
@@ -88,12 +101,13 @@ update_environment() (
       --requirement "$root/requirements.txt"
     python_packages >"$prefix/.python_packages"
   fi
+  pin_libstdcxx
 ) >&2
 
 ensure_environment() {
   export PYTHONNOUSERSITE=1
   if [[ -e $cache/env.unfinished ]] || ! is_installed conda_packages ||
-    ! is_installed python_packages; then
+    ! is_installed python_packages || ! is_libstdcxx_pinned; then
     update_environment
   fi
   export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
