@@ -3,6 +3,7 @@ project(drumlin VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DRUMLIN_BUILD_TESTS "Build the tests" ON)
 option(DRUMLIN_BUILD_BENCHMARKS "Build the kernel benchmarks" ON)
+option(DRUMLIN_BUILD_PYTHON "Build the Python module" ON)
 option(DRUMLIN_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,6 +26,9 @@ foreach(folder core kernels cuda functions storage planner exec layout io engine
 endforeach()
 include(cmake/library.cmake)
 add_subdirectory(cli)
+if(DRUMLIN_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(DRUMLIN_BUILD_TESTS)
   add_subdirectory(tests)

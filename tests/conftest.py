@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import drumlin
 from tools import s3_server
 
 OWN_SERVER = pytest.StashKey()
@@ -76,3 +77,10 @@ def s3(s3_endpoint):
     prefix = Prefix(s3_endpoint)
     yield prefix
     prefix.files.delete_dir_contents(prefix.root, missing_dir_ok=True)
+
+
+@pytest.fixture
+def db():
+    """A connection to a temporary database."""
+    with drumlin.connect() as connection:
+        yield connection

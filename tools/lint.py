@@ -70,11 +70,14 @@ def compile_commands() -> dict[Path, list[str]]:
     """The flags of each translation unit."""
     commands = {}
     for entry in json.loads(COMPILE_COMMANDS.read_text()):
+        unit = Path(entry["file"]).resolve()
+        if not unit.is_relative_to(ROOT):  # nanobind's own sources.
+            continue
         words = shlex.split(entry["command"])
         # .clang-tidy makes every warning an error, however the build folder is configured.
         flags = [word for word in words[1 : words.index("-o")] if word != "-Werror"]
         flags += implicit_flags(words[0]) + EXTRA_FLAGS
-        commands[Path(entry["file"]).resolve().relative_to(ROOT)] = flags
+        commands[unit.relative_to(ROOT)] = flags
     return commands
 
 
@@ -147,7 +150,7 @@ def main() -> int:
     os.chdir(ROOT)
     files = sorted({file for path in paths for file in source_files(path)})
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
 
     if arguments.fix:
         run("clang-format -i", cpp)

@@ -22,6 +22,7 @@ USES = {
     "datasets": ["drumlin"],
     "report": ["drumlin"],
     "cli": ["drumlin", "datasets", "report"],
+    "python": ["drumlin"],
 }
 # Public headers of plain types, which the layers below the engine share with users.
 SHARED_HEADERS = {
@@ -36,6 +37,7 @@ SHARED_HEADERS = {
 }
 # The folders that may see a library.
 LIBRARIES = {"arrow": {"io"}, "parquet": {"io"}, "sqlite3.h": {"storage"}}
+LIBRARIES |= {"nanobind": {"python"}}
 LIBRARIES |= dict.fromkeys(
     ["thrust", "cub", "cuda_runtime.h", "cuda_runtime_api.h"], frozenset({"cuda"})
 )

@@ -1,0 +1,158 @@
+"""Drumlin's exceptions, one class for each kind of error, and its one warning."""
+
+from __future__ import annotations
+
+import re
+import sys
+import warnings
+
+
+class Error(Exception):
+    """The base of all of Drumlin's errors.
+
+    `message` is the text without the place in the SQL, which `str()` adds. `position` is that
+    place as an index into `sql`, or None.
+    """
+
+    kind = "internal"
+
+    def __init__(
+        self, message: str, sql: str | None = None, position: int | None = None, place: str = ""
+    ) -> None:
+        super().__init__(message + place)
+        self.message = message
+        self.sql = sql
+        self.position = position
+
+
+class InternalError(Error):
+    """A bug in Drumlin."""
+
+
+class UsageError(Error, ValueError):
+    """A wrong argument or option, or the use of something that is closed."""
+
+    kind = "usage"
+
+
+class ArgumentTypeError(UsageError, TypeError):
+    """An argument or a parameter of a type that is not taken."""
+
+
+class SqlSyntaxError(Error):
+    """SQL that does not parse."""
+
+    kind = "syntax"
+
+
+class BindingError(Error):
+    """SQL with an unknown name, or with types that do not fit together."""
+
+    kind = "binding"
+
+
+class DataError(Error):
+    """A bad value or input: an overflow, a failed cast, a ragged row."""
+
+    kind = "data"
+
+
+class IoError(Error):
+    """The operating system or an object store refused a read or a write."""
+
+    kind = "io"
+
+
+class CorruptionError(Error):
+    """One of the database's own files is damaged."""
+
+    kind = "corruption"
+
+
+class UnsupportedError(Error):
+    """Valid, but beyond what this version does."""
+
+    kind = "unsupported"
+
+
+class ConflictError(Error):
+    """Another writer changed or holds what the statement needs."""
+
+    kind = "conflict"
+
+
+class OutOfMemoryError(Error):
+    """The work does not fit in the memory limit, even with spilling."""
+
+    kind = "out_of_memory"
+
+
+class CancelledError(Error):
+    """`cancel()` or Ctrl-C stopped the work."""
+
+    kind = "cancelled"
+
+
+class Notice(UserWarning):
+    """Something that is no error, but may be a surprise, such as a column loaded as JSON text."""
+
+
+# By the numbers of ErrorKind in drumlin/error.h.
+_CLASSES: dict[int, type[Error]] = {
+    1: InternalError,
+    2: UsageError,
+    3: SqlSyntaxError,
+    4: BindingError,
+    5: DataError,
+    6: IoError,
+    7: CorruptionError,
+    8: UnsupportedError,
+    9: ConflictError,
+    10: OutOfMemoryError,
+    11: CancelledError,
+}
+
+# The engine's advice names the command line's flags.
+_KEYWORDS = {
+    "--cluster-by": "cluster_by=",
+    "--date-order dmy": 'date_order="dmy"',
+    "--date-order mdy": 'date_order="mdy"',
+    "--decimal-mark": "decimal_mark=",
+    "--decimal-mark comma": 'decimal_mark="comma"',
+    "--decimal-mark point": 'decimal_mark="point"',
+    "--delimiter": "delimiter=",
+    "--encoding": "encoding=",
+    "--local-spill-limit": "local_spill_limit=",
+    "--memory-limit": "memory_limit=",
+    "--no-header": "header=False",
+    "--null": "null=",
+    "--replace": "replace=True",
+    "--skip-loaded": "skip_loaded=True",
+    "--skip-rows": "skip_rows=",
+}
+
+
+def reword(text: str) -> str:
+    """The engine's text, with Python's keywords in place of the command line's flags."""
+    if " --" not in text:
+        return text
+    flags = "|".join(sorted(_KEYWORDS, key=len, reverse=True))
+    return re.sub(rf"(?<= )(?:{flags})(?![\w-])", lambda flag: _KEYWORDS[flag[0]], text)
+
+
+def from_engine(
+    kind: int, message: str, sql: str | None, position: int | None, place: str
+) -> Error:
+    return _CLASSES[kind](reword(message), sql, position, place)
+
+
+def wrong_type(name: str, expected: str, value: object) -> ArgumentTypeError:
+    return ArgumentTypeError(f"{name} must be {expected}, not {type(value).__name__}")
+
+
+def warn(notice: str) -> None:
+    """Issues a notice as from the nearest caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "drumlin":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(reword(notice), Notice, stacklevel=level)
