@@ -8,7 +8,8 @@
 
 namespace drumlin {
 
-RetentionForecast ForecastRetention(const ChangeModel& model, const RetentionSettings& settings) {
+DRUMLIN_API RetentionForecast ForecastRetention(const ChangeModel& model,
+                                                const RetentionSettings& settings) {
   return RetentionOfModel(model, settings);
 }
 
