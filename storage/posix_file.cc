@@ -28,6 +28,15 @@ auto Uninterrupted(Call call) {
   return result;
 }
 
+// A child of fork() shares the lock, so closing alone would leave it held for as long as that child
+// lives. The open file's owner names the one process that is to release it.
+void ClaimLock(int descriptor) { fcntl(descriptor, F_SETOWN, getpid()); }
+
+void ReleaseClaimedLock(int descriptor) {
+  const pid_t owner = fcntl(descriptor, F_GETOWN);
+  if (owner > 0 && owner == getpid()) flock(descriptor, LOCK_UN);
+}
+
 struct CloseFolder {
   void operator()(DIR* folder) const { closedir(folder); }
 };
@@ -53,7 +62,9 @@ std::optional<PosixFile> PosixFile::OpenIfPresent(const std::string& path, int f
 }
 
 PosixFile::~PosixFile() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ < 0) return;
+  ReleaseClaimedLock(descriptor_);
+  close(descriptor_);
 }
 
 struct stat PosixFile::Status() const {
@@ -119,10 +130,12 @@ void PosixFile::Sync() {
 
 void PosixFile::Lock() {
   if (Uninterrupted([&] { return flock(descriptor_, LOCK_EX); }) != 0) FailWithErrno("lock", path_);
+  ClaimLock(descriptor_);
 }
 
 bool PosixFile::TryLock(LockMode mode) {
   if (flock(descriptor_, (mode == LockMode::kShared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
+    ClaimLock(descriptor_);
     return true;
   }
   if (errno != EWOULDBLOCK) FailWithErrno("lock", path_);

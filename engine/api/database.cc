@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "engine/api/handle_guard.h"
 #include "engine/session.h"
 #include "storage/db_folder.h"
 
@@ -37,25 +38,37 @@ class TemporaryFolder {
   std::string path_;
 };
 
+struct NamedEngine {
+  NamedEngine(const std::string& path, const DatabaseOptions& options) : engine(path, options) {}
+
+  OpenDatabaseMark mark;
+  Engine engine;
+};
+
 struct TemporaryEngine {
   explicit TemporaryEngine(const DatabaseOptions& options) : engine(folder.path(), options) {}
 
+  OpenDatabaseMark mark;
   TemporaryFolder folder;
   Engine engine;
 };
+
+template <typename Holder>
+std::shared_ptr<Engine> EngineOf(const std::shared_ptr<Holder>& holder) {
+  return {holder, &holder->engine};
+}
 
 }  // namespace
 
 std::string_view LibraryVersion() { return DRUMLIN_VERSION; }
 
 Database::Database(const std::string& path, const DatabaseOptions& options)
-    : engine_(std::make_shared<Engine>(path, options)) {}
+    : engine_(EngineOf(MakeHandleState<NamedEngine>(path, options))) {}
 
 Database::Database(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
 Database Database::Temporary(const DatabaseOptions& options) {
-  const auto temporary = std::make_shared<TemporaryEngine>(options);
-  return Database(std::shared_ptr<Engine>(temporary, &temporary->engine));
+  return Database(EngineOf(MakeHandleState<TemporaryEngine>(options)));
 }
 
 bool Database::ExistsAt(const std::string& path) {
@@ -67,10 +80,12 @@ bool Database::ExistsAt(const std::string& path) {
   }
 }
 
-Connection Database::Connect() const { return Connection(std::make_shared<Session>(engine_)); }
+Connection Database::Connect() const {
+  return Connection(MakeHandleState<Session>(Usable(engine_, "Database")));
+}
 
-bool Database::Exists() const { return engine_->storage().Exists(); }
+bool Database::Exists() const { return Usable(engine_, "Database")->storage().Exists(); }
 
-DatabaseOptions Database::options() const { return engine_->options(); }
+DatabaseOptions Database::options() const { return Usable(engine_, "Database")->options(); }
 
 }  // namespace drumlin

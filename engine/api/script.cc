@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/api/handle_guard.h"
 #include "planner/syntax/statement_splitter.h"
 
 namespace drumlin {
@@ -81,17 +82,17 @@ ScriptSplitter& ScriptSplitter::operator=(ScriptSplitter&&) noexcept = default;
 ScriptSplitter::~ScriptSplitter() = default;
 
 void ScriptSplitter::Append(std::string_view text) {
-  State& state = *state_;
+  State& state = *NotMovedFrom(state_, "ScriptSplitter");
   state.text.erase(0, state.offset - state.dropped_bytes);
   state.dropped_bytes = state.offset;
   state.text += text;
   state.splitter.Append(text);
 }
 
-void ScriptSplitter::Close() { state_->splitter.Close(); }
+void ScriptSplitter::Close() { NotMovedFrom(state_, "ScriptSplitter")->splitter.Close(); }
 
 std::optional<ScriptStatement> ScriptSplitter::Next() {
-  State& state = *state_;
+  State& state = *NotMovedFrom(state_, "ScriptSplitter");
   std::optional<syntax::StatementText> next = state.splitter.Next();
   if (!next) return std::nullopt;
   const std::string_view passed =
@@ -103,7 +104,7 @@ std::optional<ScriptStatement> ScriptSplitter::Next() {
 }
 
 bool ScriptSplitter::has_partial_statement() const {
-  return state_->splitter.has_partial_statement();
+  return NotMovedFrom(state_, "ScriptSplitter")->splitter.has_partial_statement();
 }
 
 std::vector<ScriptStatement> SplitScript(std::string_view script) {

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "drumlin/object_storage.h"
+#include "engine/api/handle_guard.h"
 #include "engine/remote/catalog_snapshots.h"
 #include "engine/remote/ownership.h"
 #include "engine/remote/remote_maintenance.h"
@@ -185,6 +186,7 @@ void Adopt(const DbFolder& folder, const StorePrefix& prefix, InitReport& report
 }  // namespace
 
 InitReport InitializeDatabase(const std::string& path, const InitSettings& settings) {
+  const OpenDatabaseMark mark;
   const DbFolder folder(path);
   InitReport report{.folder = folder.path()};
   if (!settings.store) {

@@ -1,0 +1,53 @@
+// Keeps the public classes from touching state that was moved away, or that belongs to the parent
+// of this process; see drumlin/fork.h. Safe from any thread.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "drumlin/fork.h"  // IWYU pragma: export
+
+namespace drumlin {
+
+[[noreturn]] void FailMovedFrom(const char* class_name);
+
+template <typename Pointer>
+const Pointer& NotMovedFrom(const Pointer& state, const char* class_name) {
+  if (state == nullptr) [[unlikely]] {
+    FailMovedFrom(class_name);
+  }
+  return state;
+}
+
+// Every method that may throw reaches its state through this.
+template <typename Pointer>
+const Pointer& Usable(const Pointer& state, const char* class_name) {
+  ThrowIfForkedChild();
+  return NotMovedFrom(state, class_name);
+}
+
+// The same test, for a method that must not throw.
+template <typename Pointer>
+bool IsUsable(const Pointer& state) noexcept {
+  return state != nullptr && !IsForkedChild();
+}
+
+// As make_shared, but a forked child never destroys the object: its destructor would wait for
+// threads that are not there, and remove the parent's files.
+template <typename State, typename... Arguments>
+std::shared_ptr<State> MakeHandleState(Arguments&&... arguments) {
+  return {new State(std::forward<Arguments>(arguments)...), [](State* state) {
+            if (!IsForkedChild()) delete state;
+          }};
+}
+
+// Lives from before a database is opened until after it has closed. Throws in a forked child.
+class OpenDatabaseMark {
+ public:
+  OpenDatabaseMark();
+  OpenDatabaseMark(const OpenDatabaseMark&) = delete;
+  OpenDatabaseMark& operator=(const OpenDatabaseMark&) = delete;
+  ~OpenDatabaseMark();
+};
+
+}  // namespace drumlin
