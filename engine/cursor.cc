@@ -52,11 +52,11 @@ std::vector<ResultColumn> DescribeColumns(const Schema& schema) {
   return columns;
 }
 
-Cursor::Cursor(std::shared_ptr<Session> session, std::string_view sql)
-    : run_(std::move(session)), history_(run_, sql) {
+Cursor::Cursor(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters)
+    : run_(std::move(session)), history_(run_, sql, parameters) {
   run_.views().SetStatementBytes(sql.size());
   try {
-    run_.Execute([&] { outcome_ = Start(sql); });
+    run_.Execute([&] { outcome_ = Start(sql, parameters); });
   } catch (...) {
     history_.EndWithCurrentError();
     throw;
@@ -64,7 +64,8 @@ Cursor::Cursor(std::shared_ptr<Session> session, std::string_view sql)
   columns_ = DescribeColumns(outcome_.schema);
   work_ = elapsed_ = Timer::now() - run_.started();
   if (!outcome_.rows) return;
-  if (outcome_.is_status) history_.CountChangedRows(outcome_.schema, *outcome_.rows);
+  if (outcome_.is_status)
+    rows_changed_ = history_.CountChangedRows(outcome_.schema, *outcome_.rows);
   history_.record().rows_produced = outcome_.rows->rows;
   history_.End(elapsed_);
 }
@@ -75,10 +76,12 @@ Cursor::~Cursor() {
   history_.End(elapsed_);
 }
 
-Outcome Cursor::Start(std::string_view sql) {
-  const syntax::Statement statement = syntax::ParseStatement(sql);
+Outcome Cursor::Start(std::string_view sql, const Parameters& parameters) {
+  const syntax::Statement statement = syntax::ParseStatement(sql, parameters);
   if (!std::holds_alternative<syntax::QueryPtr>(statement)) return RunStatement(statement, run_);
-  if (std::optional<Schema> schema = reuse_.Find(sql)) return {.schema = std::move(*schema)};
+  if (std::optional<Schema> schema = reuse_.Find(sql, parameters)) {
+    return {.schema = std::move(*schema)};
+  }
   Outcome outcome = RunStatement(statement, run_);
   reuse_.BeginRecording(outcome.schema);
   return outcome;

@@ -19,13 +19,14 @@ std::vector<ResultColumn> DescribeColumns(const Schema& schema);
 class Cursor {
  public:
   // Runs the statement up to the point where its rows can be read.
-  Cursor(std::shared_ptr<Session> session, std::string_view sql);
+  Cursor(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters = {});
   ~Cursor();
 
   const std::string& statement_id() const { return run_.id(); }
   const Schema& schema() const { return outcome_.schema; }
   const std::vector<ResultColumn>& columns() const { return columns_; }
   bool is_status() const { return outcome_.is_status; }
+  std::optional<uint64_t> rows_changed() const { return rows_changed_; }
 
   // Null at the end. Once it has thrown it always throws, so that a failure cannot pass for the
   // end.
@@ -34,7 +35,7 @@ class Cursor {
   StatementProfile Profile() const;
 
  private:
-  Outcome Start(std::string_view sql);
+  Outcome Start(std::string_view sql, const Parameters& parameters);
   std::optional<Batch> Fetch();
   std::optional<Batch> ComputeBatch();
 
@@ -43,6 +44,7 @@ class Cursor {
   ResultReuse reuse_{run_};
   Outcome outcome_;
   std::vector<ResultColumn> columns_;
+  std::optional<uint64_t> rows_changed_;
   // Until the last row so far was ready, plus the search for a next one that found none.
   StatementRun::Timer::duration elapsed_{};
   // Spent on computing the rows, without the pauses of their reader.

@@ -15,6 +15,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "drumlin/profile.h"
@@ -125,6 +126,9 @@ class StatementRun : public TableResolver {
   // In table_resolution.cc, with views and every other thing that FROM can name.
   PlanPtr Resolve(const TableRequest& request) override;
   std::vector<Value> RunSubquery(const PlanPtr& plan) override;
+  // The second gives the plans that RunSubquery has run since the first, in order.
+  void KeepSubqueries() { subqueries_.emplace(); }
+  std::vector<PlanPtr> TakeSubqueries() { return *std::exchange(subqueries_, std::nullopt); }
 
   // Takes the table's write lock, held until the commit, then moves view() up to now and gives the
   // table as RequireTable does. Call it before reading any table. A timeout or a deadlock is a
@@ -205,6 +209,7 @@ class StatementRun : public TableResolver {
   mutable WarehouseUse warehouse_;
   ViewPlanner views_{*this, context_};
   QueryInputs inputs_;
+  std::optional<std::vector<PlanPtr>> subqueries_;
   bool result_reused_ = false;
 
   std::optional<Storage::View> view_;

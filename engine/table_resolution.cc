@@ -45,6 +45,7 @@ PlanPtr StatementRun::Resolve(const TableRequest& request) {
 }
 
 std::vector<Value> StatementRun::RunSubquery(const PlanPtr& plan) {
+  if (subqueries_) subqueries_->push_back(plan);
   std::vector<Value> values;
   PlanRun rows(*this, plan);
   while (const std::optional<Batch> batch = rows.NextBatch()) {

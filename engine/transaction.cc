@@ -13,6 +13,8 @@ void Transaction::Begin(int64_t newest_version) {
 }
 
 void Transaction::AddStatement(const std::string& statement_id) {
+  // A statement comes here once for each of its sets of parameters.
+  if (!statement_ids_.empty() && statement_ids_.back() == statement_id) return;
   statement_ids_.push_back(statement_id);
 }
 
@@ -23,6 +25,12 @@ bool Transaction::HasStatement(std::string_view statement_id) const {
 void Transaction::Add(std::vector<TableChange> changes) {
   changes_.insert(changes_.end(), std::make_move_iterator(changes.begin()),
                   std::make_move_iterator(changes.end()));
+}
+
+void Transaction::RollbackTo(const Savepoint& savepoint) noexcept {
+  while (changes_.size() > savepoint.changes) changes_.pop_back();
+  statement_ids_.resize(savepoint.statements);
+  locks_.KeepFirst(savepoint.locks);
 }
 
 void Transaction::Commit() {

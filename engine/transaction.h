@@ -14,6 +14,13 @@ namespace drumlin {
 
 class Transaction {
  public:
+  // How much it held at some moment between statements.
+  struct Savepoint {
+    size_t changes = 0;
+    size_t statements = 0;
+    size_t locks = 0;
+  };
+
   explicit Transaction(Storage& storage) : storage_(storage), locks_(storage.folder()) {}
 
   bool is_open() const { return is_open_; }
@@ -34,6 +41,12 @@ class Transaction {
   StreamSummary PinStream(const StreamSummary& stream) {
     return streams_.try_emplace(stream.id, stream).first->second;
   }
+
+  Savepoint savepoint() const {
+    return {changes_.size(), statement_ids_.size(), locks_.held().size()};
+  }
+  // Drops the later work and its locks. The transaction stays open.
+  void RollbackTo(const Savepoint& savepoint) noexcept;
 
   // Either ends the transaction and releases its locks. A commit that throws has rolled back.
   void Commit();

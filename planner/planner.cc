@@ -77,13 +77,6 @@ class RowShaper {
   std::vector<size_t> listed_;
 };
 
-// VALUES with no clause around it, or null.
-const syntax::Values* BareValues(const syntax::Query& query) {
-  const bool is_bare =
-      query.with.empty() && query.order_by.empty() && !query.limit && !query.offset;
-  return is_bare ? std::get_if<syntax::Values>(&query.body) : nullptr;
-}
-
 // `given` is the schema of the statement's query, if it has one.
 Schema NewTableSchema(const syntax::CreateTable& create, Schema given) {
   if (create.query == nullptr) given.resize(create.columns.size());
@@ -122,6 +115,12 @@ PlanPtr BindQuery(const syntax::Query& query, TableResolver& tables,
 PlanPtr PlanQuery(const syntax::Query& query, TableResolver& tables,
                   const StatementContext& context) {
   return Optimize(QueryBinder(tables, context).Bind(query));
+}
+
+const syntax::Values* BareValues(const syntax::Query& query) {
+  const bool is_bare =
+      query.with.empty() && query.order_by.empty() && !query.limit && !query.offset;
+  return is_bare ? std::get_if<syntax::Values>(&query.body) : nullptr;
 }
 
 PlanPtr PlanInsert(const syntax::Insert& insert, const Schema& target, TableResolver& tables,

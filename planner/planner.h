@@ -66,6 +66,9 @@ PlanPtr PlanQuery(const syntax::Query& query, TableResolver& tables,
 PlanPtr BindQuery(const syntax::Query& query, TableResolver& tables,
                   const StatementContext& context);
 
+// VALUES with no clause around it, or null. PlanInsert makes a lone ValuesPlan of those.
+const syntax::Values* BareValues(const syntax::Query& query);
+
 // The rows to append to a table. The plan's schema is `target`, and a column that the statement
 // does not list is NULL. The caller enforces NOT NULL.
 PlanPtr PlanInsert(const syntax::Insert& insert, const Schema& target, TableResolver& tables,

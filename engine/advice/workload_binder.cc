@@ -10,6 +10,7 @@
 #include "core/names.h"
 #include "engine/advice/plan_scans.h"
 #include "engine/lookup.h"
+#include "engine/results/encoded_parameters.h"
 #include "planner/dml/addressed_table.h"
 #include "planner/dml/change_planner.h"
 #include "planner/syntax/parser.h"
@@ -32,11 +33,11 @@ class ScanFinder : public TableResolver {
       : target_(target), where_(std::move(where)), context_{.start_time_us = where_.time_micros} {}
 
   // An error has its position in `sql`.
-  std::vector<WorkloadScan> Find(std::string_view sql) {
+  std::vector<WorkloadScan> Find(std::string_view sql, const Parameters& parameters = {}) {
     views_.SetStatementBytes(sql.size());
     try {
       const PlanPtr plan = std::visit([this](const auto& parsed) { return PlanOf(parsed); },
-                                      syntax::ParseStatement(sql));
+                                      syntax::ParseStatement(sql, parameters));
       if (plan != nullptr) Collect(*plan);
     } catch (const Error& error) {
       throw views_.Locate(error);
@@ -147,6 +148,7 @@ std::vector<std::string> TellingNames(const WorkloadTarget& target) {
 
 struct PastStatement {
   std::string sql;
+  std::string parameters;  // Encoded.
   Circumstances where;
 };
 
@@ -163,6 +165,7 @@ std::vector<PastStatement> PossibleReaders(const QueryHistory& history,
     if (std::ranges::none_of(names, occurs)) return;
     statements.push_back(
         {std::move(record.text),
+         std::move(record.parameters),
          {std::move(record.database), std::move(record.schema), record.start_micros}});
   });
   std::ranges::stable_sort(statements, {},
@@ -237,7 +240,7 @@ BoundWorkload RecentQueries(const QueryHistory& history, const WorkloadTarget& t
     ThrowIfCancelled(target);
     ScanFinder finder(target, past.where);
     try {
-      std::vector<WorkloadScan> scans = finder.Find(past.sql);
+      std::vector<WorkloadScan> scans = finder.Find(past.sql, DecodeParameters(past.parameters));
       if (!finder.met_target()) continue;
       workload.queries.push_back({.sql = std::move(past.sql),
                                   .at_micros = past.where.time_micros,

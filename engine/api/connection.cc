@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "engine/cursor.h"
+#include "engine/dml/repeated_statement.h"
 #include "engine/recluster/maintain.h"
 #include "engine/recluster/recluster_statement.h"
 #include "engine/repair/table_repair.h"
@@ -66,8 +67,19 @@ Connection::~Connection() {
 }
 
 Result Connection::Execute(std::string_view sql, const Parameters& parameters) {
-  if (!parameters.empty()) Fail(ErrorKind::kUnsupported, "parameters cannot be bound");
-  return Result(std::make_shared<Cursor>(session_, sql));
+  return Result(std::make_shared<Cursor>(session_, sql, parameters));
+}
+
+uint64_t Connection::ExecuteMany(std::string_view sql,
+                                 const std::vector<Parameters>& parameter_sets) {
+  StatementRun run(session_);
+  HistoryEntry entry(run, sql, parameter_sets.empty() ? Parameters() : parameter_sets.front());
+  try {
+    return RunForEachSet(run, entry, sql, parameter_sets);
+  } catch (...) {
+    entry.EndWithCurrentError();
+    throw;
+  }
 }
 
 LoadReport Connection::LoadFiles(std::string_view table, const std::vector<std::string>& paths,

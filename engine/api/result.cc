@@ -48,6 +48,7 @@ Result::Result(std::shared_ptr<Cursor> cursor) : cursor_(std::move(cursor)) {}
 const std::string& Result::statement_id() const { return cursor_->statement_id(); }
 const std::vector<ResultColumn>& Result::columns() const { return cursor_->columns(); }
 bool Result::is_status() const { return cursor_->is_status(); }
+std::optional<uint64_t> Result::rows_changed() const { return cursor_->rows_changed(); }
 StatementProfile Result::profile() const { return cursor_->Profile(); }
 
 std::optional<ResultBatch> Result::Next() {

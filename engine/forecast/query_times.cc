@@ -114,9 +114,9 @@ PastWork WorkOfHistory(const QueryHistory& history) {
     work.arrival_seconds.push_back(static_cast<double>(record.start_micros) / kMicrosPerSecond);
     if (wrote || record.error_kind) return;
     if (profile.percentage_scanned_from_cache <= kMostColdPercent) {
-      runs_by_text[std::move(record.text)].cold_ms.push_back(profile.elapsed_ms);
+      runs_by_text[record.text + record.parameters].cold_ms.push_back(profile.elapsed_ms);
     } else if (profile.percentage_scanned_from_cache >= kLeastWarmPercent) {
-      runs_by_text[std::move(record.text)].warm_ms.push_back(profile.elapsed_ms);
+      runs_by_text[record.text + record.parameters].warm_ms.push_back(profile.elapsed_ms);
     }
   });
   work.times = TimesOfRuns(runs_by_text);

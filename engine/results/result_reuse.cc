@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/results/build_identity.h"
+#include "engine/results/encoded_parameters.h"
 #include "engine/results/result_cache.h"
 #include "engine/statement_run.h"
 #include "storage/batch_codec.h"
@@ -18,7 +19,7 @@ constexpr uint64_t kEntriesInMemoryLimit = 16;
 // About ten times what storing a byte costs.
 constexpr std::chrono::nanoseconds kLeastWorkPerByte{20};
 
-Buffer KeyOf(std::string_view sql, const Session& session) {
+Buffer KeyOf(std::string_view sql, std::string_view parameters, const Session& session) {
   // A new setting does not compile until it is named here: does it change a result, or an error?
   [[maybe_unused]] const auto& [use_cached_result, use_pruning, auto_recluster, force_encoding,
                                 default_partition_rows, query_tag, lock_timeout] = session.settings;
@@ -28,6 +29,7 @@ Buffer KeyOf(std::string_view sql, const Session& session) {
   PutText(session.schema, key);
   PutFixed<uint8_t>(use_pruning ? 1 : 0, key);
   PutText(sql, key);
+  PutText(parameters, key);
   return key;
 }
 
@@ -41,13 +43,14 @@ uint64_t ResultReuse::MaxEntryBytes() const {
   return std::min(kMaxEntryBytes, run_.compute().capacity().memory_bytes / kEntriesInMemoryLimit);
 }
 
-std::optional<Schema> ResultReuse::Find(std::string_view sql) {
+std::optional<Schema> ResultReuse::Find(std::string_view sql, const Parameters& parameters) {
   const Session& session = run_.session();
-  if (!session.settings.use_cached_result || !session.transaction.changes().empty() ||
-      sql.size() > kAlwaysStoredBytes) {
+  if (!session.settings.use_cached_result || !session.transaction.changes().empty()) {
     return std::nullopt;
   }
-  key_ = KeyOf(sql, session);
+  const std::string values = EncodeParameters(parameters);
+  if (sql.size() + values.size() > kAlwaysStoredBytes) return std::nullopt;
+  key_ = KeyOf(sql, values, session);
   run_.inputs().Begin();
   const int64_t now = run_.context().start_time_us;
   auto entry = run_.engine().results().store.Find(key_.bytes(), MaxEntryBytes(), now);

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/column.h"
+#include "drumlin/parameter.h"
 #include "engine/results/result_store.h"
 #include "storage/partition/wire.h"
 
@@ -24,7 +25,7 @@ class ResultReuse {
 
   // Call within StatementRun::Execute, before binding. Gives the columns of a result that can be
   // replayed. Otherwise the run notes its inputs from here on, if reuse is allowed.
-  std::optional<Schema> Find(std::string_view sql);
+  std::optional<Schema> Find(std::string_view sql, const Parameters& parameters);
   // Nothing at the end.
   std::optional<Batch> Replay();
 

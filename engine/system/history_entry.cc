@@ -3,10 +3,14 @@
 #include <utility>
 
 #include "engine/recluster/background.h"
+#include "engine/results/encoded_parameters.h"
 #include "engine/statement_profile.h"
 
 namespace drumlin {
 namespace {
+
+// A statement scans once for each of its sets of parameters, and must not fill the history.
+constexpr size_t kMaxScans = 1000;
 
 constexpr std::pair<std::string_view, uint64_t StatementRecord::*> kChangedRows[] = {
     {"number of rows inserted", &StatementRecord::rows_inserted},
@@ -16,26 +20,33 @@ constexpr std::pair<std::string_view, uint64_t StatementRecord::*> kChangedRows[
 
 }  // namespace
 
-HistoryEntry::HistoryEntry(StatementRun& run, std::string_view text)
+HistoryEntry::HistoryEntry(StatementRun& run, std::string_view text, const Parameters& parameters)
     : run_(run),
       // One byte more than is kept shows whether the cut would split a character.
       record_{.id = run.id(),
               .start_micros = run.context().start_time_us,
               .text = std::string(text.substr(0, kMaxRecordTextBytes + 1)),
+              .parameters = EncodeParameters(parameters),
               .database = run.session().database,
               .schema = run.session().schema,
               .query_tag = run.session().settings.query_tag} {
+  if (record_.parameters.size() > kMaxRecordTextBytes) record_.parameters = std::string();
   run_.engine().history().Begin(record_);
 }
 
 HistoryEntry::~HistoryEntry() { End(StatementRun::Timer::now() - run_.started()); }
 
-void HistoryEntry::CountChangedRows(const Schema& schema, const Batch& status) {
+std::optional<uint64_t> HistoryEntry::CountChangedRows(const Schema& schema, const Batch& status) {
+  std::optional<uint64_t> changed;
   for (size_t column = 0; column < schema.size(); ++column) {
     for (const auto& [name, count] : kChangedRows) {
-      if (schema[column].name == name) record_.*count = status.columns[column].values<int64_t>()[0];
+      if (schema[column].name != name) continue;
+      const uint64_t rows = status.columns[column].values<int64_t>()[0];
+      record_.*count += rows;
+      changed = changed.value_or(0) + rows;
     }
   }
+  return changed;
 }
 
 void HistoryEntry::End(StatementRun::Timer::duration elapsed) noexcept {
@@ -45,6 +56,7 @@ void HistoryEntry::End(StatementRun::Timer::duration elapsed) noexcept {
   try {
     record_.end_micros = std::max(record_.start_micros, run_.engine().clock().NowMicros());
     record_.profile = ProfileOf(run_, elapsed);
+    if (record_.profile.scans.size() > kMaxScans) record_.profile.scans.resize(kMaxScans);
   } catch (const std::exception&) {
     record_.profile = {};  // The history never fails a statement.
   }
@@ -57,6 +69,7 @@ void HistoryEntry::End(StatementRun::Timer::duration elapsed) noexcept {
 }
 
 void HistoryEntry::EndWithCurrentError() {
+  for (const auto& changed : kChangedRows) record_.*changed.second = 0;
   try {
     throw;
   } catch (const Error& error) {

@@ -1,8 +1,10 @@
 // One run's record in the query history, from its start until it is written. One thread at a time.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
+#include "drumlin/parameter.h"
 #include "engine/statement_run.h"
 #include "engine/system/statement_record.h"
 
@@ -11,14 +13,15 @@ namespace drumlin {
 class HistoryEntry {
  public:
   // `text` is the statement, or says what a call such as a load does.
-  HistoryEntry(StatementRun& run, std::string_view text);
+  HistoryEntry(StatementRun& run, std::string_view text, const Parameters& parameters = {});
   HistoryEntry(const HistoryEntry&) = delete;
   HistoryEntry& operator=(const HistoryEntry&) = delete;
   ~HistoryEntry();
 
   StatementRecord& record() { return record_; }
-  // Takes the counts of changed rows from a statement's one-row result.
-  void CountChangedRows(const Schema& schema, const Batch& status);
+  // Adds the counts of changed rows in a statement's one-row result, and gives their sum. Empty if
+  // it has none.
+  std::optional<uint64_t> CountChangedRows(const Schema& schema, const Batch& status);
 
   // The first of these writes the record; destruction does if none has.
   void End(StatementRun::Timer::duration elapsed) noexcept;

@@ -1,7 +1,10 @@
 // INFORMATION_SCHEMA.QUERY_HISTORY. docs/system_views.md says what each column means.
 #include <nlohmann/json.hpp>
 
+#include "core/text.h"
+#include "engine/results/encoded_parameters.h"
 #include "engine/system/system_view.h"
+#include "planner/syntax/placeholders.h"
 
 namespace drumlin {
 namespace {
@@ -29,6 +32,30 @@ std::string ScansAsJson(const StatementRecord& record) {
     }
   }
   return scans.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// Null for what is no value of its type, as may have been why the statement failed.
+Json ParameterAsJson(const Parameter& parameter) {
+  try {
+    const Value value = syntax::ValueOf(parameter);
+    return {{"type", ToString(value.type())},
+            {"value", value.is_null() ? Json() : Json(ToString(value))}};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string ParametersAsJson(const StatementRecord& record) {
+  const Parameters parameters = DecodeParameters(record.parameters);
+  // Appended, as adding by key would search all the keys so far.
+  Json::object_t values;
+  for (const Parameter& parameter : parameters.by_position()) {
+    values.emplace_back(std::to_string(values.size() + 1), ParameterAsJson(parameter));
+  }
+  for (const auto& [name, parameter] : parameters.by_name()) {
+    values.emplace_back(name, ParameterAsJson(parameter));
+  }
+  return Json(std::move(values)).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -77,6 +104,8 @@ ViewRows QueryHistoryView(const ViewRequest& request) {
   profile_column("DEVICE", &StatementProfile::device);
   profile_column("SIMD_TARGET", &StatementProfile::simd_target);
   view.Column("SCANS", ScansAsJson);
+  view.Column("BIND_VALUES",
+              [](const Row& r) { return NullUnless(!r.parameters.empty(), ParametersAsJson(r)); });
 
   request.run.engine().history().ForEach([&](const Row& record) {
     request.run.ThrowIfCancelled();

@@ -41,6 +41,7 @@ struct FieldWriter {
     while (size > 0 && size < text.size() && IsUtf8Continuation(text[size])) --size;
     PutCounted(text.data(), size, out);
   }
+  void Bytes(const std::string& bytes) { PutCounted(bytes.data(), bytes.size(), out); }
   template <typename Item, typename Visit>
   void List(const std::vector<Item>& items, Visit visit) {
     PutVarint(items.size(), out);
@@ -60,6 +61,10 @@ struct FieldReader {
   }
   void operator()(std::string& text) {
     text = AsValidText(FooterEntry::Decode<std::string_view>(in.Counted()));
+  }
+  // An older record ends before them.
+  void Bytes(std::string& bytes) {
+    if (!in.rest().empty()) bytes = FooterEntry::Decode<std::string_view>(in.Counted());
   }
   template <typename Item, typename Visit>
   void List(std::vector<Item>& items, Visit visit) {
@@ -95,6 +100,7 @@ void VisitFields(Record& record, Fields fields) {
   });
   each(record.seen_version, profile.bytes_spilled_to_local_storage,
        profile.bytes_spilled_to_remote_storage, profile.warehouse);
+  fields.Bytes(record.parameters);
 }
 
 // The body of the record that `bytes` begin with, if it is whole.

@@ -19,6 +19,8 @@ struct StatementRecord {
   int64_t start_micros = 0;
   int64_t end_micros = 0;
   std::string text;
+  // As EncodeParameters gives them, or empty if that is more than kMaxRecordTextBytes.
+  std::string parameters;
   // The session's, when the statement began.
   std::string database;
   std::string schema;

@@ -109,6 +109,7 @@ Statement ParseView(TokenCursor& tokens, const Head& head) {
   CreateView create{head.name, head.or_replace, head.if_not_exists, AcceptColumnNames(tokens)};
   if (tokens.At("COMMENT")) tokens.FailUnsupported("a view's COMMENT");
   tokens.Expect("AS");
+  const TokenCursor::StoredText stored(tokens, "a view");
   const size_t first = tokens.index();
   create.query = ParseQuery(tokens);
   create.text = tokens.SourceFrom(first);

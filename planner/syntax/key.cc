@@ -98,6 +98,7 @@ bool IsCurveName(std::string_view name) {
 }
 
 std::vector<KeyTerm> ParseKeyTerms(TokenCursor& tokens) {
+  const TokenCursor::StoredText stored(tokens, "a clustering key");
   std::vector<KeyTerm> terms;
   AppendTerms(tokens, terms);
   return terms;

@@ -14,7 +14,7 @@ namespace drumlin::syntax {
 namespace {
 
 constexpr std::string_view kLongSymbols[] = {"<=", ">=", "<>", "!=", "||", "::", "=>"};
-constexpr std::string_view kShortSymbols = "(),.;+-*/%=<>?:[]{}";
+constexpr std::string_view kShortSymbols = "(),.;+-*/%=<>:[]{}";
 
 bool IsWordByte(char c) {
   return IsAsciiLetter(c) || IsAsciiDigit(c) || c == '_' || c == '$' || !IsAllAscii({&c, 1});
@@ -76,6 +76,7 @@ class Lexer {
       ScanString();
       return TokenKind::kBytes;
     }
+    if (SkipPlaceholder()) return TokenKind::kPlaceholder;
     if (!AtWordByte()) return ScanSymbol();
     while (AtWordByte()) ++cursor_;
     return TokenKind::kWord;
@@ -83,6 +84,24 @@ class Lexer {
 
   bool AtWordByte() const {
     return IsWordByte(Byte()) && !Rest().starts_with("$$") && BlankLength(Rest()) == 0;
+  }
+
+  bool SkipPlaceholder() {
+    if (Byte() != '?' && Byte() != ':') return false;
+    const size_t start = cursor_++;
+    if (sql_[start] == '?') {
+      if (!IsAsciiDigit(Byte())) return true;
+    } else if (!AtWordByte()) {
+      cursor_ = start;
+      return false;
+    } else if (!IsAsciiDigit(Byte())) {
+      while (AtWordByte()) ++cursor_;
+      return true;
+    } else {
+      SkipDigits();
+      if (!AtWordByte()) return true;
+    }
+    FailAt(start, ErrorKind::kSyntax, "a placeholder is written ?, :1 or :name");
   }
 
   void SkipDigits() {

@@ -9,11 +9,12 @@
 namespace drumlin::syntax {
 
 enum class TokenKind : uint8_t {
-  kWord,        // A keyword or an unquoted name.
-  kQuotedName,  // "name"
-  kNumber,      // Without a sign.
-  kString,      // 'text' or $$text$$
-  kBytes,       // X'c0de'
+  kWord,         // A keyword or an unquoted name.
+  kQuotedName,   // "name"
+  kNumber,       // Without a sign.
+  kString,       // 'text' or $$text$$
+  kBytes,        // X'c0de'
+  kPlaceholder,  // ?, :1 or :name
   kSymbol,
   kEnd,
 };

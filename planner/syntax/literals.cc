@@ -56,16 +56,15 @@ bool AtNegativeNumber(const TokenCursor& tokens) {
 
 // In nanoseconds only if microseconds would lose digits.
 Value DateOrTime(TokenCursor& tokens, Type type) {
-  if (tokens.Peek().kind != TokenKind::kString) tokens.FailExpected("a string");
-  const Token& token = tokens.Take();
-  const std::string text = Unquote(token);
+  const size_t position = tokens.position();
+  const std::string text = tokens.ExpectString("a string");
   if (type != Type::Date() && !ParseExact(text, type, ExtraDigits::kRefuse)) {
     const Type finer = {type.id, 0, kNanoseconds};
     if (ParseExact(text, finer, ExtraDigits::kRound)) type = finer;
   }
   const std::optional<Int128> stored = ParseExact(text, type, ExtraDigits::kRound);
   if (!stored) {
-    FailAt(token.position, ErrorKind::kData, "'{}' is not a valid {}", text, ToString(type));
+    FailAt(position, ErrorKind::kData, "'{}' is not a valid {}", text, ToString(type));
   }
   return Value::Exact(type, *stored);
 }
@@ -78,6 +77,8 @@ std::optional<Value> AcceptValue(TokenCursor& tokens) {
       return Value::Varchar(Unquote(tokens.Take()));
     case TokenKind::kBytes:
       return Value::String(Type::Binary(), Unquote(tokens.Take()));
+    case TokenKind::kPlaceholder:
+      return tokens.TakePlaceholder();
     default:
       break;
   }
@@ -120,13 +121,18 @@ std::vector<Expression> IntervalParts(const std::string& text, size_t position) 
   return parts;
 }
 
+bool AtIntervalUnit(const TokenCursor& tokens, size_t ahead) {
+  return std::ranges::any_of(kIntervalUnits, [&](auto unit) { return tokens.At(unit, ahead); });
+}
+
 // INTERVAL is also a fine name for a column.
 bool AtInterval(const TokenCursor& tokens) {
   if (!tokens.At("INTERVAL")) return false;
   const TokenKind next = tokens.Peek(1).kind;
   if (next == TokenKind::kString || next == TokenKind::kNumber || tokens.At("(", 1)) return true;
-  return tokens.At("-", 1) && tokens.Peek(2).kind == TokenKind::kNumber &&
-         std::ranges::any_of(kIntervalUnits, [&](auto unit) { return tokens.At(unit, 3); });
+  return tokens.AtPlaceholder(1) ||
+         (tokens.At("-", 1) && tokens.Peek(2).kind == TokenKind::kNumber &&
+          AtIntervalUnit(tokens, 3));
 }
 
 std::string ExpectIntervalUnit(TokenCursor& tokens) {
@@ -138,11 +144,12 @@ std::string ExpectIntervalUnit(TokenCursor& tokens) {
 Expression ParseInterval(TokenCursor& tokens) {
   const TokenCursor::Nesting nesting(tokens, 1);
   const size_t position = tokens.Take().position;
-  if (tokens.Peek().kind == TokenKind::kString) {
-    const Token& token = tokens.Take();
-    std::string text = Unquote(token);
+  if (tokens.Peek().kind == TokenKind::kString ||
+      (tokens.AtPlaceholder() && !AtIntervalUnit(tokens, 1))) {
+    const size_t text_position = tokens.position();
+    std::string text = tokens.ExpectString("a string such as '3 days', or a unit after the count");
     if (std::ranges::none_of(text, IsAsciiLetter)) text += " " + ExpectIntervalUnit(tokens);
-    return MakeNode(Interval{}, position, IntervalParts(text, token.position));
+    return MakeNode(Interval{}, position, IntervalParts(text, text_position));
   }
   Expression count = ParseOperand(tokens);
   Expression unit = MakeNode(Literal{Value::Varchar(ExpectIntervalUnit(tokens))}, position);

@@ -56,8 +56,7 @@ ObjectKind ParsePlural(TokenCursor& tokens) {
 
 std::optional<std::string> AcceptLike(TokenCursor& tokens) {
   if (!tokens.Accept("LIKE")) return std::nullopt;
-  if (tokens.Peek().kind != TokenKind::kString) tokens.FailExpected("a pattern in quotes");
-  return Unquote(tokens.Take());
+  return tokens.ExpectString("a pattern in quotes");
 }
 
 void ParseScope(TokenCursor& tokens, Show& show) {

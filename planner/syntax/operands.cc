@@ -11,8 +11,6 @@ constexpr std::string_view kReservedFunctionNames[] = {"LIKE", "ILIKE", "RLIKE"}
 constexpr size_t kMaxColumnNameParts = 4;
 
 constexpr UnsupportedSyntax kUnsupportedOperands[] = {
-    {"?", "a bind parameter"},
-    {":", "a bind parameter"},
     {"[", "an array constant"},
     {"{", "an object constant"},
 };

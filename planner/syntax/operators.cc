@@ -162,10 +162,13 @@ const Operator* FindOperator(const Token& token) {
 }
 
 void RefuseOperandSuffix(const TokenCursor& tokens) {
-  if (tokens.At("[") || (tokens.At(":") && tokens.Peek(1).kind == TokenKind::kWord)) {
+  const bool at_colon = tokens.AtPlaceholder()
+                            ? tokens.Peek().text != "?" && IsAsciiLetter(tokens.Peek().text[1])
+                            : tokens.At(":") && tokens.Peek(1).kind == TokenKind::kWord;
+  if (tokens.At("[") || at_colon) {
     FailAt(tokens.position(), ErrorKind::kUnsupported,
            "a path into semi-structured data is not supported{}",
-           tokens.At(":") ? "; a cast is written ::" : "");
+           at_colon ? "; a cast is written ::" : "");
   }
   if (tokens.At("COLLATE")) tokens.FailUnsupported("COLLATE");
   if (tokens.At("AT") && tokens.At("TIME", 1)) tokens.FailUnsupported("AT TIME ZONE");

@@ -119,6 +119,10 @@ Setting ParseSetting(TokenCursor& tokens) {
       tokens.At("NULL") ? std::nullopt : AcceptLiteral(tokens);
   if (literal && std::holds_alternative<Literal>(literal->node)) {
     setting.value = std::get<Literal>(literal->node).value;
+    if (setting.value->is_null()) {
+      FailAt(setting.value_position, ErrorKind::kBinding,
+             "expected a value, but the parameter is NULL");
+    }
   } else if (!literal && tokens.Peek().kind == TokenKind::kWord) {
     setting.value = Value::Varchar(Unquote(tokens.Take()));
   } else {
@@ -127,15 +131,24 @@ Setting ParseSetting(TokenCursor& tokens) {
   return setting;
 }
 
-Statement ParseStatement(std::string_view sql) {
-  TokenCursor tokens(sql);
+Statement ParseStatement(std::string_view sql, const Parameters& parameters) {
+  TokenCursor tokens(sql, parameters);
   Statement statement = ParseAnyStatement(tokens);
   if (!tokens.At(";")) tokens.ExpectEnd();
   while (tokens.At(";")) tokens.Take();
   if (tokens.Peek().kind != TokenKind::kEnd) {
     FailAt(tokens.position(), ErrorKind::kSyntax, "expected one statement, but a second follows");
   }
+  tokens.RequireParametersUsed();
   return statement;
+}
+
+Expression ParseExpression(std::string_view text, const Parameters& parameters) {
+  TokenCursor tokens(text, parameters);
+  Expression expression = ParseExpression(tokens);
+  if (tokens.Peek().kind != TokenKind::kEnd) tokens.FailExpected("the end of the expression");
+  tokens.RequireParametersUsed();
+  return expression;
 }
 
 TableName ParseTableName(std::string_view text) {

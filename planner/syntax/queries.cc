@@ -73,7 +73,8 @@ Select ParseSelect(TokenCursor& tokens) {
   select.distinct = tokens.Skip("DISTINCT");
   if (select.distinct && tokens.At("ON")) tokens.FailUnsupported("DISTINCT ON");
   if (!select.distinct) tokens.Skip("ALL");
-  if (tokens.Peek(1).kind == TokenKind::kNumber && tokens.Skip("TOP")) {
+  if ((tokens.Peek(1).kind == TokenKind::kNumber || tokens.AtPlaceholder(1)) &&
+      tokens.Skip("TOP")) {
     select.top = tokens.ExpectCount("a number of rows");
   }
   select.items.push_back(ParseSelectItem(tokens));

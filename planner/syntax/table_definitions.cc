@@ -45,13 +45,15 @@ uint64_t ParsePartitionRows(TokenCursor& tokens) {
 
 Name ParseCompression(TokenCursor& tokens) {
   const Token token = tokens.Peek();
-  const std::string quoted = token.kind == TokenKind::kString ? Unquote(token) : "";
+  const bool is_string = token.kind == TokenKind::kString || tokens.AtPlaceholder();
+  const std::string quoted = is_string ? tokens.ExpectString("the name of a compression") : "";
   for (const std::string_view name : kCompressions) {
     const bool is_quoted = Token{TokenKind::kWord, quoted, token.position}.Is(name);
-    if (is_quoted) tokens.Take();
-    if (is_quoted || tokens.Accept(name)) return {std::string(name), token.position};
+    if (is_string ? is_quoted : tokens.Accept(name)) return {std::string(name), token.position};
   }
-  tokens.FailExpected();
+  if (!is_string) tokens.FailExpected();
+  FailAt(token.position, ErrorKind::kSyntax,
+         "expected AUTO, NONE, LZ4 or ZSTD, but found the string '{}'", quoted);
 }
 
 Days ParseDays(TokenCursor& tokens, std::string_view property) {

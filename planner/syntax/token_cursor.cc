@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "core/text.h"
 
 namespace drumlin::syntax {
 namespace {
@@ -47,6 +48,12 @@ std::string ListAlternatives(std::span<const std::string_view> alternatives) {
     list += text.size() == 1 ? '"' + text + '"' : text;
   }
   return list;
+}
+
+[[noreturn]] void FailParameter(size_t position, std::string_view what, const Value& value) {
+  const bool is_shown = value.is_null() || value.type().IsExactNumber();
+  FailAt(position, ErrorKind::kBinding, "expected {}, but the parameter is {}", what,
+         is_shown ? ToString(value) : "of type " + ToString(value.type()));
 }
 
 }  // namespace
@@ -130,7 +137,34 @@ Name TokenCursor::ExpectNamePart() {
   return {Unquote(token), token.position};
 }
 
+Value TokenCursor::TakePlaceholder() {
+  if (!stored_in_.empty()) {
+    FailAt(position(), ErrorKind::kUnsupported,
+           "{} cannot hold a placeholder, as its definition is kept as text; write the value out",
+           stored_in_);
+  }
+  return placeholders_.Take(Take());
+}
+
+std::string TokenCursor::ExpectString(std::string_view what) {
+  if (Peek().kind == TokenKind::kString) return Unquote(Take());
+  if (!AtPlaceholder()) FailExpected(what);
+  const size_t at = position();
+  const Value value = TakePlaceholder();
+  if (value.type() != Type::Varchar()) FailParameter(at, what, value);
+  return value.string();
+}
+
 uint64_t TokenCursor::ExpectCount(std::string_view what) {
+  if (AtPlaceholder()) {
+    const size_t at = position();
+    const Value value = TakePlaceholder();
+    const bool is_whole = value.type().IsExactNumber() && value.type().scale == 0;
+    if (!is_whole || value.exact() < 0 || value.exact() > UINT64_MAX) {
+      FailParameter(at, what, value);
+    }
+    return value.As<uint64_t>();
+  }
   const std::string digits(Peek().text);
   uint64_t count = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), count);

@@ -6,9 +6,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "planner/syntax/lexer.h"
+#include "planner/syntax/placeholders.h"
 #include "planner/syntax/query.h"
 
 namespace drumlin::syntax {
@@ -53,7 +55,25 @@ class TokenCursor {
   };
   void NoteHeight(int height) { height_ = height > height_ ? height : height_; }
 
+  // While it lives, a placeholder is an error: the text is stored, and would outlive the value.
+  class StoredText {
+   public:
+    // `owner` reads as the subject of a sentence: "a view".
+    StoredText(TokenCursor& cursor, std::string_view owner)
+        : cursor_(cursor), outer_(std::exchange(cursor.stored_in_, owner)) {}
+    StoredText(const StoredText&) = delete;
+    StoredText& operator=(const StoredText&) = delete;
+    ~StoredText() { cursor_.stored_in_ = outer_; }
+
+   private:
+    TokenCursor& cursor_;
+    std::string_view outer_;
+  };
+
   explicit TokenCursor(std::string_view sql) : tokens_(Tokenize(sql)) {}
+  // `parameters` must outlive it.
+  TokenCursor(std::string_view sql, const Parameters& parameters)
+      : tokens_(Tokenize(sql)), placeholders_(parameters) {}
 
   const Token& Peek(size_t ahead = 0) const;
   size_t position() const { return Peek().position; }
@@ -76,7 +96,12 @@ class TokenCursor {
   Name ExpectName(std::string_view what);
   // After a dot, where a reserved word can only be a name.
   Name ExpectNamePart();
+  // Either of these two may be given by a placeholder.
   uint64_t ExpectCount(std::string_view what);
+  std::string ExpectString(std::string_view what);
+  bool AtPlaceholder(size_t ahead = 0) const { return Peek(ahead).kind == TokenKind::kPlaceholder; }
+  Value TakePlaceholder();
+  void RequireParametersUsed() const { placeholders_.RequireAllUsed(); }
   // [AS] name.
   std::optional<Name> AcceptAlias();
 
@@ -96,6 +121,8 @@ class TokenCursor {
   std::string SuggestKeyword(const Token& misspelt) const;
 
   std::vector<Token> tokens_;
+  Placeholders placeholders_;
+  std::string_view stored_in_;
   size_t index_ = 0;
   std::vector<std::string_view> expected_;
   std::span<const std::string_view> unlisted_;

@@ -137,7 +137,8 @@ Type ParseTypeName(TokenCursor& tokens) {
 std::optional<Type> AcceptTypeOfLiteral(TokenCursor& tokens) {
   const bool has_zone = (tokens.At("WITH", 1) || tokens.At("WITHOUT", 1)) &&
                         (tokens.At("TIME", 2) || tokens.At("LOCAL", 2));
-  if (tokens.Peek(1).kind != TokenKind::kString && !has_zone) return std::nullopt;
+  const bool has_text = tokens.Peek(1).kind == TokenKind::kString || tokens.AtPlaceholder(1);
+  if (!has_text && !has_zone) return std::nullopt;
   const TypeName* name = FindTypeName(tokens.Peek());
   if (name == nullptr || !(name->type == Type::Date() || HasClock(name->type))) return std::nullopt;
   return ParseTypeName(tokens);

@@ -250,7 +250,7 @@ TEST(Parser, ValidSqlBeyondDrumlinIsNamed) {
                    {"SELECT a FROM t GROUP BY ^ROLLUP (a)", "ROLLUP"},
                    {"WITH ^RECURSIVE r AS (SELECT 1) SELECT 1", "RECURSIVE"},
                    {"SELECT a NOT ^LIKE ANY ('b')", "write NOT (x LIKE ANY"},
-                   {"SELECT ^?", "bind parameter"},
+                   {"CREATE VIEW v AS SELECT ^?", "a view cannot hold a placeholder"},
                });
 }
 
