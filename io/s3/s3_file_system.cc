@@ -3,6 +3,7 @@
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/util/thread_pool.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -38,6 +39,17 @@ std::string Variable(std::initializer_list<const char*> names) {
 
 std::string Endpoint() { return Variable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}); }
 std::string Region() { return Variable({"AWS_REGION", "AWS_DEFAULT_REGION"}); }
+
+// The libcurl in pyarrow's wheels looks only where Red Hat keeps them. Empty if none is found.
+std::string TrustedCertificates() {
+  if (std::string named = Variable({"AWS_CA_BUNDLE", "SSL_CERT_FILE"}); !named.empty())
+    return named;
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (access(file, R_OK) == 0) return file;
+  }
+  return {};
+}
 
 bool Mentions(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::any_of(
@@ -116,6 +128,15 @@ void StartLibrary(const S3Url& url) {
   if (!status.ok()) FailS3(status, "open", url);
 }
 
+// Arrow's client for this question reads only the process's options, which pyarrow sets likewise.
+std::string RegionOf(const S3Url& url) {
+  static const arrow::Status trusted = arrow::fs::Initialize({TrustedCertificates(), ""});
+  if (!trusted.ok()) FailS3(trusted, "open", url);
+  arrow::Result<std::string> region = arrow::fs::ResolveS3BucketRegion(url.bucket);
+  if (!region.ok()) FailS3(region.status(), "find the region (AWS_REGION) of", url);
+  return std::move(region).ValueUnsafe();
+}
+
 // Arrow allows a client as many connections as its context's pool has threads, which start on
 // demand.
 arrow::io::IOContext Context(const S3Url& url) {
@@ -147,15 +168,13 @@ std::shared_ptr<arrow::fs::FileSystem> OpenS3FileSystem(const S3Url& url) {
   options.request_timeout = kSilenceSeconds;
   options.background_writes = false;
   options.allow_delayed_open = true;  // A small object then takes one request, not three.
-  options.tls_ca_file_path = Variable({"AWS_CA_BUNDLE"});
+  options.tls_ca_file_path = TrustedCertificates();
   options.region = Region();
   if (const std::string endpoint = Endpoint(); !endpoint.empty()) {
     SetEndpoint(endpoint, options);
     if (options.region.empty()) options.region = "us-east-1";
   } else if (options.region.empty()) {
-    arrow::Result<std::string> region = arrow::fs::ResolveS3BucketRegion(url.bucket);
-    if (!region.ok()) FailS3(region.status(), "find the region (AWS_REGION) of", url);
-    options.region = std::move(region).ValueUnsafe();
+    options.region = RegionOf(url);
   }
   auto file_system = arrow::fs::S3FileSystem::Make(options, Context(url));
   if (!file_system.ok()) FailS3(file_system.status(), "open", url);
