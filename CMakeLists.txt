@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(drumlin VERSION 0.1.0 LANGUAGES C CXX)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "Drumlin needs GCC 12 or later, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Name another compiler in CXX.")
+endif()
+
 option(DRUMLIN_BUILD_TESTS "Build the tests" ON)
 option(DRUMLIN_BUILD_BENCHMARKS "Build the kernel benchmarks" ON)
 option(DRUMLIN_BUILD_PYTHON "Build the Python module" ON)
@@ -29,6 +34,7 @@ add_subdirectory(cli)
 if(DRUMLIN_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
+include(cmake/install.cmake)
 
 if(DRUMLIN_BUILD_TESTS)
   add_subdirectory(tests)

@@ -97,6 +97,19 @@ std::optional<fs::path> FindCheckout() {
   return root;
 }
 
+// The program is then PREFIX/bin/drumlin, and this gives PREFIX/lib/python3.N/site-packages.
+std::optional<fs::path> FindInstalledPackages() {
+  std::error_code ignored;
+  for (const fs::path& folder : fs::directory_iterator(OwnFolder() / "../lib", ignored)) {
+    const fs::path packages = (folder / "site-packages").lexically_normal();
+    if (Exists(packages / "drumlin/__init__.py")) return packages;
+  }
+  return std::nullopt;
+}
+
+// The program is then drumlin/bin/drumlin, among a Python's packages.
+bool IsInWheel() { return Exists(OwnFolder() / "../__init__.py"); }
+
 std::optional<fs::path> PythonOfLibraries() {
   std::optional<fs::path> found;
   const auto visit = [](dl_phdr_info* library, size_t /*size*/, void* result) {
@@ -127,8 +140,10 @@ std::optional<Interpreter> FindInterpreter() {
 
 // The arguments of a Python that install the package.
 std::string InstallArguments(const std::optional<fs::path>& checkout, std::string_view extra) {
-  if (!checkout)
+  if (IsInWheel()) return fmt::format("-m pip install 'drumlin[{}]'", extra);
+  if (!checkout) {
     return fmt::format("-m pip install '.[{}]'    # in Drumlin's source folder", extra);
+  }
   std::string folder;
   for (const char c : checkout->string()) folder += c == '\'' ? R"('\'')" : std::string(1, c);
   return fmt::format("-m pip install '{}[{}]'", folder, extra);
@@ -206,9 +221,9 @@ ExitStatus HandOver(const PythonCall& call) {
   }
   std::vector<std::string> words = {python->program.string()};
   if (python->is_own) words.emplace_back("-I");
-  words.insert(words.end(),
-               {"-c", std::string(kBootstrap), checkout ? (*checkout / "python").string() : "",
-                std::string(call.module), std::string(call.command), install});
+  const fs::path packages = checkout ? *checkout / "python" : FindInstalledPackages().value_or("");
+  words.insert(words.end(), {"-c", std::string(kBootstrap), packages.string(),
+                             std::string(call.module), std::string(call.command), install});
   words.insert(words.end(), call.arguments.begin(), call.arguments.end());
 
   ThrowIfInterrupted();

@@ -22,7 +22,7 @@ struct PythonCall {
 //
 // The interpreter is the first of: $DRUMLIN_PYTHON; that of the conda environment whose libraries
 // this program has loaded; a python3 beside this program; python3 on PATH. A program in a
-// checkout's build folder uses that checkout's package.
+// checkout's build folder uses that checkout's package, and an installed one that of its prefix.
 ExitStatus HandOver(const PythonCall& call);
 
 }  // namespace drumlin::cli

@@ -6,9 +6,11 @@ add_library(drumlin_library SHARED ${CMAKE_CURRENT_BINARY_DIR}/library.cc)
 add_library(drumlin::drumlin ALIAS drumlin_library)
 set_target_properties(drumlin_library PROPERTIES
   OUTPUT_NAME drumlin EXPORT_NAME drumlin
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_include_directories(drumlin_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(drumlin_library PRIVATE
   "$<LINK_LIBRARY:WHOLE_ARCHIVE,drumlin_engine,drumlin_report>")
-target_link_options(drumlin_library PRIVATE LINKER:--no-undefined LINKER:--build-id)
+target_link_options(drumlin_library PRIVATE LINKER:--no-undefined LINKER:--build-id
+  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+set_property(TARGET drumlin_library PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
