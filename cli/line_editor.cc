@@ -74,6 +74,8 @@ struct LineEditor::State {
 
 LineEditor::LineEditor() {
   UseUtf8();
+  // The ncurses of a package searches one folder, and Debian keeps the common terminals in another.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", /*overwrite=*/0);
   state_ = std::make_unique<State>();
   // With results sent to a file, the prompt must not follow them there.
   FILE* screen = isatty(STDOUT_FILENO) != 0 ? stdout : stderr;

@@ -94,6 +94,11 @@ def _load_native() -> None:
             "run `./dev build` and then `./dev run python`, or install it with `pip install .`",
             name=error.name,
         ) from None
+    except ImportError:
+        # A wheel finds Arrow by itself only in a pyarrow that lies beside it.
+        import pyarrow.parquet  # noqa: F401
+
+        import drumlin._native as native
     os.register_at_fork(before=native.prepare_for_fork)
 
 
