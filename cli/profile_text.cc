@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cli/console.h"
-#include "cli/data_text.h"
 #include "cli/quantities.h"
 #include "cli/text_table.h"
 
@@ -87,37 +86,6 @@ std::string SpillText(const StatementProfile& profile, int descriptor) {
   return text;
 }
 
-std::vector<JsonMember> CountMembers(const ScanCounts& counts) {
-  return {{"partitions_total", counts.partitions_total},
-          {"partitions_scanned", counts.partitions_scanned},
-          {"partitions_from_statistics", counts.partitions_from_statistics},
-          {"bytes_scanned", counts.bytes_scanned}};
-}
-
-std::string PredicateJson(const PredicateProfile& predicate) {
-  return JsonObject({{"predicate", JsonString(predicate.text)},
-                     {"partitions_pruned", predicate.partitions_pruned},
-                     {"blocks_pruned", predicate.blocks_pruned},
-                     {"rows_in", predicate.rows_in},
-                     {"rows_out", predicate.rows_out}});
-}
-
-std::string BatchJson(const BatchProfile& batch) {
-  return JsonObject({{"device", JsonString(batch.device)},
-                     {"reason", JsonString(batch.reason)},
-                     {"partitions", batch.partitions},
-                     {"bytes", batch.bytes},
-                     {"bytes_copied", batch.bytes_copied}});
-}
-
-std::string ScanJson(const TableProfile& scan) {
-  std::vector<JsonMember> members = CountMembers(scan);
-  members.emplace(members.begin(), "table", JsonString(scan.table));
-  members.emplace_back("predicates", JsonArray(scan.predicates, PredicateJson));
-  members.emplace_back("batches", JsonArray(scan.batches, BatchJson));
-  return JsonObject(members);
-}
-
 }  // namespace
 
 std::string ProfileText(const StatementProfile& profile, int descriptor) {
@@ -134,22 +102,6 @@ std::string ProfileText(const StatementProfile& profile, int descriptor) {
       "{}{}{} {} on {} ({}){}\n", text, text.empty() ? "" : "\n", Painter(descriptor).Bold("Time"),
       FormatMilliseconds(profile.elapsed_ms), profile.device, profile.simd_target,
       profile.warehouse.empty() ? "" : ", warehouse " + EscapeControls(profile.warehouse));
-}
-
-std::string ProfileJson(const StatementProfile& profile) {
-  std::vector<JsonMember> members = CountMembers(profile);
-  members.insert(
-      members.end(),
-      {{"percentage_scanned_from_cache", JsonNumber(profile.percentage_scanned_from_cache)},
-       {"bytes_spilled_to_local_storage", profile.bytes_spilled_to_local_storage},
-       {"bytes_spilled_to_remote_storage", profile.bytes_spilled_to_remote_storage},
-       {"result_reused", JsonBoolean(profile.result_reused)},
-       {"elapsed_ms", JsonNumber(profile.elapsed_ms)},
-       {"warehouse", JsonString(profile.warehouse)},
-       {"device", JsonString(profile.device)},
-       {"simd_target", JsonString(profile.simd_target)},
-       {"scans", JsonArray(profile.scans, ScanJson)}});
-  return JsonObject(members);
 }
 
 }  // namespace drumlin::cli

@@ -1,4 +1,4 @@
-// A statement's profile, for people and for programs. Stateless.
+// A statement's profile, for people. Stateless.
 #pragma once
 
 #include <string>
@@ -9,7 +9,5 @@ namespace drumlin::cli {
 
 // Whole lines, styled for the descriptor that they go to.
 std::string ProfileText(const StatementProfile& profile, int descriptor);
-
-std::string ProfileJson(const StatementProfile& profile);
 
 }  // namespace drumlin::cli

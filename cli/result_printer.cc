@@ -78,7 +78,7 @@ void PrintJson(Result& result, OutputBuffer& out) {
     }
     out.text() += ']';
   });
-  out.text() += "],\"profile\":" + ProfileJson(result.profile()) + "}\n";
+  out.text() += "],\"profile\":" + ToJson(result.profile()) + "}\n";
 }
 
 TextTable TableFor(const Result& result) {

@@ -2,13 +2,10 @@
 
 #include <utility>
 
-#include "engine/statement_profile.h"
-#include "planner/syntax/parser.h"
+#include "core/cancellation.h"
 
 namespace drumlin {
 namespace {
-
-using Timer = StatementRun::Timer;
 
 TypeFamily FamilyOf(Type type) {
   switch (type.id) {
@@ -52,88 +49,38 @@ std::vector<ResultColumn> DescribeColumns(const Schema& schema) {
   return columns;
 }
 
-Cursor::Cursor(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters)
-    : run_(std::move(session)), history_(run_, sql, parameters) {
-  run_.views().SetStatementBytes(sql.size());
+template <typename Rows>
+std::optional<Rows> Cursor::Advance(std::optional<Rows> (Cursor::*fetch)()) {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  if (ended_) return std::nullopt;
   try {
-    run_.Execute([&] { outcome_ = Start(sql, parameters); });
+    ThrowIfCancelled(&cancelled_);
+    std::optional<Rows> batch = (this->*fetch)();
+    ended_ = !batch;
+    return batch;
   } catch (...) {
-    history_.EndWithCurrentError();
+    failure_ = std::current_exception();
+    EndWithCurrentError();
     throw;
   }
-  columns_ = DescribeColumns(outcome_.schema);
-  work_ = elapsed_ = Timer::now() - run_.started();
-  if (!outcome_.rows) return;
-  if (outcome_.is_status)
-    rows_changed_ = history_.CountChangedRows(outcome_.schema, *outcome_.rows);
-  history_.record().rows_produced = outcome_.rows->rows;
-  history_.End(elapsed_);
-}
-
-Cursor::~Cursor() {
-  // First, so that a warehouse that has waited for this statement can free all its memory.
-  run_.EndQuery();
-  history_.End(elapsed_);
-}
-
-Outcome Cursor::Start(std::string_view sql, const Parameters& parameters) {
-  const syntax::Statement statement = syntax::ParseStatement(sql, parameters);
-  if (!std::holds_alternative<syntax::QueryPtr>(statement)) return RunStatement(statement, run_);
-  if (std::optional<Schema> schema = reuse_.Find(sql, parameters)) {
-    return {.schema = std::move(*schema)};
-  }
-  Outcome outcome = RunStatement(statement, run_);
-  reuse_.BeginRecording(outcome.schema);
-  return outcome;
-}
-
-std::optional<Batch> Cursor::ComputeBatch() {
-  const Timer::time_point begin = Timer::now();
-  std::optional<Batch> batch;
-  run_.compute().Run([&] {
-    batch = run_.NextBatch();
-    if (!batch) run_.EndQuery();
-  });
-  work_ += Timer::now() - begin;
-  if (batch) {
-    reuse_.Record(*batch, work_);
-  } else {
-    reuse_.Store();
-  }
-  return batch;
-}
-
-std::optional<Batch> Cursor::Fetch() {
-  if (outcome_.rows) {
-    ended_ = true;
-    return outcome_.rows->rows > 0 ? std::move(outcome_.rows) : std::nullopt;
-  }
-  const Timer::time_point begin = Timer::now();
-  std::optional<Batch> batch = run_.result_reused() ? reuse_.Replay() : ComputeBatch();
-  ended_ = !batch;
-  elapsed_ = ended_ ? elapsed_ + (Timer::now() - begin) : Timer::now() - run_.started();
-  if (batch) {
-    history_.record().rows_produced += batch->rows;
-  } else {
-    history_.End(elapsed_);
-  }
-  return batch;
 }
 
 std::shared_ptr<const Batch> Cursor::Next() {
-  if (failure_) std::rethrow_exception(failure_);
-  if (ended_) return nullptr;
-  try {
-    std::optional<Batch> batch = Fetch();
-    return batch ? std::make_shared<const Batch>(std::move(*batch)) : nullptr;
-  } catch (...) {
-    failure_ = std::current_exception();
-    run_.EndQuery();
-    history_.EndWithCurrentError();
-    throw;
-  }
+  std::optional<Batch> batch = Advance(&Cursor::Fetch);
+  return batch ? std::make_shared<const Batch>(std::move(*batch)) : nullptr;
 }
 
-StatementProfile Cursor::Profile() const { return ProfileOf(run_, elapsed_); }
+std::optional<PackedBatch> Cursor::NextPacked() { return Advance(&Cursor::FetchPacked); }
+
+StatementProfile Cursor::Profile() const {
+  const std::scoped_lock lock(mutex_);
+  return CurrentProfile();
+}
+
+void Cursor::Cancel() noexcept {
+  cancelled_ = true;
+  Interrupt();
+}
 
 }  // namespace drumlin

@@ -1,16 +1,16 @@
-// One SQL statement from its text to its last row: the state behind a Result, and behind the Arrow
-// streams made from it. One thread at a time.
+// The rows of a statement or of a scan: the state behind a Result, and behind the Arrow streams
+// made from it. Safe from any thread, as a host reads a stream on threads of its own.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
-#include <string_view>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "drumlin/result.h"
-#include "engine/results/result_reuse.h"
-#include "engine/statements.h"
-#include "engine/system/history_entry.h"
+#include "kernels/packed_batch.h"
 
 namespace drumlin {
 
@@ -18,37 +18,40 @@ std::vector<ResultColumn> DescribeColumns(const Schema& schema);
 
 class Cursor {
  public:
-  // Runs the statement up to the point where its rows can be read.
-  Cursor(std::shared_ptr<Session> session, std::string_view sql, const Parameters& parameters = {});
-  ~Cursor();
+  virtual ~Cursor() = default;
 
-  const std::string& statement_id() const { return run_.id(); }
-  const Schema& schema() const { return outcome_.schema; }
-  const std::vector<ResultColumn>& columns() const { return columns_; }
-  bool is_status() const { return outcome_.is_status; }
-  std::optional<uint64_t> rows_changed() const { return rows_changed_; }
+  virtual const std::string& statement_id() const = 0;
+  virtual const Schema& schema() const = 0;
+  virtual const std::vector<ResultColumn>& columns() const = 0;
+  virtual bool is_status() const { return false; }
+  virtual std::optional<uint64_t> rows_changed() const { return std::nullopt; }
 
-  // Null at the end. Once it has thrown it always throws, so that a failure cannot pass for the
-  // end.
+  // Nothing at the end. Once either has thrown both always throw, so that a failure cannot pass for
+  // the end.
   std::shared_ptr<const Batch> Next();
+  std::optional<PackedBatch> NextPacked();
 
+  // Waits for a read on another thread.
   StatementProfile Profile() const;
 
- private:
-  Outcome Start(std::string_view sql, const Parameters& parameters);
-  std::optional<Batch> Fetch();
-  std::optional<Batch> ComputeBatch();
+  // Also safe from a signal handler.
+  void Cancel() noexcept;
 
-  StatementRun run_;
-  HistoryEntry history_;
-  ResultReuse reuse_{run_};
-  Outcome outcome_;
-  std::vector<ResultColumn> columns_;
-  std::optional<uint64_t> rows_changed_;
-  // Until the last row so far was ready, plus the search for a next one that found none.
-  StatementRun::Timer::duration elapsed_{};
-  // Spent on computing the rows, without the pauses of their reader.
-  StatementRun::Timer::duration work_{};
+ private:
+  // One thread at a time calls these four. No fetch follows the end or a failure.
+  virtual std::optional<Batch> Fetch() = 0;
+  virtual std::optional<PackedBatch> FetchPacked() = 0;
+  // Within the handler of the exception that ended the reading.
+  virtual void EndWithCurrentError() = 0;
+  virtual StatementProfile CurrentProfile() const = 0;
+  // Makes a fetch that is under way throw kCancelled soon.
+  virtual void Interrupt() noexcept = 0;
+
+  template <typename Rows>
+  std::optional<Rows> Advance(std::optional<Rows> (Cursor::*fetch)());
+
+  std::atomic<bool> cancelled_ = false;
+  mutable std::mutex mutex_;
   bool ended_ = false;
   std::exception_ptr failure_;
 };

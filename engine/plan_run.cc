@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "engine/statement_run.h"
+#include "exec/progress_meter.h"
+#include "kernels/packed_batch.h"
 
 namespace drumlin {
 namespace {
@@ -20,8 +22,8 @@ void AddScans(QueryProfile part, QueryProfile& whole) {
 
 }  // namespace
 
-PlanRun::PlanRun(StatementRun& run, PlanPtr plan)
-    : run_(run), plan_(std::move(plan)), query_(plan_, run.ExecutionFor(plan_.get())) {}
+PlanRun::PlanRun(StatementRun& run, PlanPtr plan, ProgressMeter* progress)
+    : run_(run), plan_(std::move(plan)), query_(plan_, run.ExecutionFor(plan_.get(), progress)) {}
 
 PlanRun::~PlanRun() { AddScans(query_.Profile(), run_.ended_profile_); }
 
@@ -29,6 +31,8 @@ std::optional<Batch> PlanRun::NextBatch() {
   run_.ThrowIfCancelled();
   return query_.Next();
 }
+
+std::optional<PackedBatch> PlanRun::NextPackedBatch() { return query_.NextPacked(); }
 
 TableSource::Task PlanRun::Next() {
   std::optional<Batch> next = NextBatch();
@@ -38,24 +42,42 @@ TableSource::Task PlanRun::Next() {
 
 ExecutionOptions StatementRun::execution() const { return ExecutionFor(nullptr); }
 
-ExecutionOptions StatementRun::ExecutionFor(const Plan* plan) const {
+ExecutionOptions StatementRun::ExecutionFor(const Plan* plan, ProgressMeter* progress) const {
   if (plan == nullptr || ReadsTable(*plan)) StartWarehouse();
   return {.threads = compute().capacity().threads,
           .memory = &compute().memory(),
           .spill = &spill(),
-          .cancelled = &session().cancelled,
+          .cancelled = &cancelled(),
           .pruning = session().settings.use_pruning,
-          .offload = compute().offload()};
+          .offload = compute().offload(),
+          .progress = progress};
 }
 
-void StatementRun::StartQuery(PlanPtr plan) { query_.emplace(*this, std::move(plan)); }
+void StatementRun::StartQuery(PlanPtr plan) {
+  query_.reset();
+  query_progress_ = std::make_shared<ProgressMeter>([this](uint64_t rows, double fraction) {
+    session_->callbacks.Report(Progress{.rows = rows, .fraction = fraction});
+    ThrowIfCancelled();
+  });
+  query_.emplace(*this, std::move(plan), query_progress_.get());
+}
 
-std::optional<Batch> StatementRun::NextBatch() {
+template <typename Rows>
+std::optional<Rows> StatementRun::AdvanceQuery(std::optional<Rows> (PlanRun::*next)()) {
+  if (!query_) return std::nullopt;
   try {
-    return query_ ? query_->NextBatch() : std::nullopt;
+    std::optional<Rows> rows = (*query_.*next)();
+    if (!rows) query_progress_->Finish();
+    return rows;
   } catch (const Error& error) {
     throw views_.Locate(error);
   }
+}
+
+std::optional<Batch> StatementRun::NextBatch() { return AdvanceQuery(&PlanRun::NextBatch); }
+
+std::optional<PackedBatch> StatementRun::NextPackedBatch() {
+  return AdvanceQuery(&PlanRun::NextPackedBatch);
 }
 
 QueryProfile StatementRun::query_profile() const {

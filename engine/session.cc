@@ -16,6 +16,8 @@ void Session::Use(const NamespaceName& name) {
 }
 
 void Session::Close() noexcept {
+  callbacks.OnProgress({});
+  callbacks.OnNotice({});
   transaction.Rollback();
   settings.auto_recluster = false;
   engine->background().Update(this, nullptr);

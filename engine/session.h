@@ -1,15 +1,14 @@
 // The state behind one Connection, which its open results share.
-// `cancelled` is safe from any thread; the rest has one user at a time.
+// `running` and `callbacks` are safe from any thread; the rest has one user at a time.
 #pragma once
 
-#include <atomic>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
+#include "engine/cancel_group.h"
 #include "engine/engine.h"
+#include "engine/session_callbacks.h"
 #include "engine/session_settings.h"
 #include "engine/transaction.h"
 
@@ -22,7 +21,7 @@ struct Session {
   // A database comes with its schema PUBLIC.
   void Use(const NamespaceName& name);
   // For when the Connection goes, which its results may outlive. Rolls back, and drops the
-  // session's temporary tables.
+  // session's temporary tables and its callbacks.
   void Close() noexcept;
 
   std::shared_ptr<Engine> engine;
@@ -37,10 +36,8 @@ struct Session {
   std::deque<std::string> statement_ids;
   uint64_t statement_count = 0;
 
-  std::function<void(const Progress&)> on_progress;
-  std::function<void(std::string_view)> on_notice;
-  // Cleared as each call begins.
-  std::atomic<bool> cancelled = false;
+  SessionCallbacks callbacks;
+  CancelGroup running;  // The running call, and the open results.
 };
 
 }  // namespace drumlin

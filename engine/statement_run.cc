@@ -7,6 +7,7 @@
 #include <iterator>
 #include <utility>
 
+#include "core/cancellation.h"
 #include "core/error.h"
 #include "engine/lookup.h"
 #include "layout/sort/sorted_write.h"
@@ -82,7 +83,6 @@ StatementRun::StatementRun(std::shared_ptr<Session> session)
       id_(NewStatementId()),
       context_{.start_time_us = session_->engine->clock().NowMicros(), .functions = &functions_},
       warehouse_(FollowWarehouse(*session_, context_.start_time_us), context_.start_time_us) {
-  session_->cancelled = false;
   if (session_->statement_ids.size() > kRememberedStatements) session_->statement_ids.pop_front();
   session_->statement_ids.push_back(id_);
   ++session_->statement_count;
@@ -253,7 +253,7 @@ WriteOptions StatementRun::BeginWrite(TableDefinition& definition) {
   return {.forced_encoding = settings.force_encoding,
           .memory = &memory(),
           .cache = cache(),
-          .cancelled = &session_->cancelled};
+          .cancelled = &cancelled()};
 }
 
 StagedRows StatementRun::Write(TableDefinition definition, TableSource& source, WriteShape shape) {
@@ -306,7 +306,7 @@ void StatementRun::ReportRows(uint64_t rows) {
   ThrowIfCancelled();
   const std::scoped_lock lock(report_mutex_);
   progress_.rows = rows;
-  if (session_->on_progress) session_->on_progress(progress_);
+  session_->callbacks.Report(progress_);
 }
 
 void StatementRun::ReportFraction(uint64_t done, uint64_t total) {
@@ -314,16 +314,11 @@ void StatementRun::ReportFraction(uint64_t done, uint64_t total) {
   if (total == 0) return;
   const std::scoped_lock lock(report_mutex_);
   progress_.fraction = static_cast<double>(std::min(done, total)) / static_cast<double>(total);
-  if (session_->on_progress) session_->on_progress(progress_);
+  session_->callbacks.Report(progress_);
 }
 
-void StatementRun::ReportNotice(std::string_view message) {
-  const std::scoped_lock lock(report_mutex_);
-  if (session_->on_notice) session_->on_notice(message);
-}
+void StatementRun::ReportNotice(std::string_view message) { session_->callbacks.Report(message); }
 
-void StatementRun::ThrowIfCancelled() const {
-  if (session_->cancelled) Fail(ErrorKind::kCancelled, "the statement was cancelled");
-}
+void StatementRun::ThrowIfCancelled() const { drumlin::ThrowIfCancelled(&cancelled()); }
 
 }  // namespace drumlin

@@ -35,13 +35,14 @@ class StatementRun;
 // adds its profile to the statement's as it is destroyed. Use within StatementRun::Execute.
 class PlanRun : public TableSource {
  public:
-  PlanRun(StatementRun& run, PlanPtr plan);
+  PlanRun(StatementRun& run, PlanPtr plan, ProgressMeter* progress = nullptr);
   PlanRun(const PlanRun&) = delete;
   PlanRun& operator=(const PlanRun&) = delete;
   ~PlanRun() override;
 
   // Never an empty batch; nothing at the end.
   std::optional<Batch> NextBatch();
+  std::optional<PackedBatch> NextPackedBatch();
   QueryProfile Profile() const { return query_.Profile(); }
 
   const Schema& schema() const override { return plan_->schema; }
@@ -163,9 +164,11 @@ class StatementRun : public TableResolver {
   bool Apply(std::vector<TableChange> changes);
   bool Apply(TableChange change);
 
-  // The query whose rows are the statement's result. Call these within the warehouse's arena.
+  // The query whose rows are the statement's result. Its scans report progress. Call these within
+  // the warehouse's arena.
   void StartQuery(PlanPtr plan);
   std::optional<Batch> NextBatch();
+  std::optional<PackedBatch> NextPackedBatch();
   // Frees the query's memory and keeps its profile.
   void EndQuery() { query_.reset(); }
   // The scans of the result's query so far, and of every PlanRun that has ended, without plans.
@@ -178,6 +181,8 @@ class StatementRun : public TableResolver {
   void ReportFraction(uint64_t done, uint64_t total);
   void ReportNotice(std::string_view message);
   void ThrowIfCancelled() const;
+  // This run's own, which the connection's Cancel raises too.
+  std::atomic<bool>& cancelled() const { return cancellation_.flag(); }
 
  private:
   friend class PlanRun;
@@ -192,7 +197,9 @@ class StatementRun : public TableResolver {
     return compute();
   }
   // Starts the warehouse unless `plan` is known to read no table.
-  ExecutionOptions ExecutionFor(const Plan* plan) const;
+  ExecutionOptions ExecutionFor(const Plan* plan, ProgressMeter* progress = nullptr) const;
+  template <typename Rows>
+  std::optional<Rows> AdvanceQuery(std::optional<Rows> (PlanRun::*next)());
   // Gives `definition` the session's defaults.
   WriteOptions BeginWrite(TableDefinition& definition);
   void CloseView();
@@ -202,6 +209,7 @@ class StatementRun : public TableResolver {
 
   Timer::time_point started_ = Timer::now();
   std::shared_ptr<Session> session_;
+  CancelGroup::Member cancellation_{session_->running};
   std::unique_ptr<SpillSpace> spill_ = engine().NewSpillSpace();
   std::string id_;
   EngineFunctions functions_{*this};
@@ -221,6 +229,7 @@ class StatementRun : public TableResolver {
   std::vector<TableChange> joined_;
 
   QueryProfile ended_profile_;
+  std::shared_ptr<ProgressMeter> query_progress_;
   std::optional<PlanRun> query_;
 
   std::mutex report_mutex_;

@@ -8,7 +8,7 @@ namespace drumlin {
 namespace {
 
 RankingOptions RankingOptionsOf(StatementRun& run, const Schema* widened = nullptr) {
-  return {.memory = &run.memory(), .cancelled = &run.session().cancelled, .widened = widened};
+  return {.memory = &run.memory(), .cancelled = &run.cancelled(), .widened = widened};
 }
 
 }  // namespace

@@ -70,24 +70,29 @@ OperatorPtr Start(const Plan& plan, const Plan& query, const ExecutionOptions& o
 }  // namespace
 
 struct Query::State {
-  State(PlanPtr query_plan, const ExecutionOptions& query_options)
-      : plan(std::move(query_plan)), options(query_options) {}
+  State(PlanPtr query_plan, const ExecutionOptions& query_options, uint64_t max_rows)
+      : plan(std::move(query_plan)), options(query_options), stream(*root, max_rows) {}
 
   PlanPtr plan;
   ExecutionOptions options;
   std::list<StepSetting> settings;
   OperatorPtr root = Start(*plan, *plan, options, settings);
-  BatchStream stream{*root};
+  BatchStream stream;
 };
 
-Query::Query(PlanPtr plan, const ExecutionOptions& options)
-    : state_(std::make_unique<State>(std::move(plan), options)) {}
+Query::Query(PlanPtr plan, const ExecutionOptions& options, uint64_t max_rows)
+    : state_(std::make_unique<State>(std::move(plan), options, max_rows)) {}
 
 Query::~Query() = default;
 
 std::optional<Batch> Query::Next() {
   CheckNotCancelled(state_->options);
   return state_->stream.Next();
+}
+
+std::optional<PackedBatch> Query::NextPacked() {
+  CheckNotCancelled(state_->options);
+  return state_->stream.NextPacked();
 }
 
 QueryProfile Query::Profile() const {

@@ -13,6 +13,10 @@
 namespace drumlin {
 
 class Offload;
+class ProgressMeter;
+class ScanTally;
+struct PackedBatch;
+struct TableSlice;
 
 struct ExecutionOptions {
   // Work runs in the caller's oneTBB arena, which must have at most this many slots.
@@ -22,16 +26,23 @@ struct ExecutionOptions {
   const std::atomic<bool>* cancelled = nullptr;  // Optional. Once true, Next throws kCancelled.
   bool pruning = true;                           // Off, no statistic decides anything.
   Offload* offload = nullptr;  // Outlives the query. Without it, all runs on the CPU.
+
+  // Each is optional, and outlives the query. The last two are for a plan with one scan.
+  ProgressMeter* progress = nullptr;
+  const TableSlice* slice = nullptr;  // The scan reads only these rows.
+  ScanTally* tally = nullptr;         // Also counts what the scan reads.
 };
 
 class Query {
  public:
-  Query(PlanPtr plan, const ExecutionOptions& options);
+  Query(PlanPtr plan, const ExecutionOptions& options, uint64_t max_rows = UINT64_MAX);
   ~Query();
 
   // The next rows, never an empty batch; nothing at the end. Scans advance only as rows are taken.
   // Safe to call from within a oneTBB task.
   std::optional<Batch> Next();
+  // The same in Arrow's layout, and in batches of a size that suits a host. The two may be mixed.
+  std::optional<PackedBatch> NextPacked();
 
   // The work done so far.
   QueryProfile Profile() const;

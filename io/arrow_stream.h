@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "io/load_options.h"
 #include "storage/table_source.h"
@@ -12,6 +13,8 @@ struct ArrowArrayStream;
 struct ArrowSchema;
 
 namespace drumlin {
+
+struct PackedBatch;
 
 // Takes over `stream`, and releases it exactly once, also when this throws.
 // `options.csv` and `options.on_progress` are unused.
@@ -26,9 +29,9 @@ void ExportSchema(const Schema& schema, ArrowSchema* out);
 // which it keeps alive until it is released. A column holds under 2 GB of strings.
 void ExportBatch(std::shared_ptr<const Batch> batch, ArrowArray* out);
 
-// A stream of the batches that `next` gives until it gives null. What `next` throws becomes the
-// stream's error code and message.
-void ExportStream(Schema schema, std::function<std::shared_ptr<const Batch>()> next,
+// A stream of the batches that `next` gives until it gives none, without a copy. What `next` throws
+// becomes the stream's error code and message.
+void ExportStream(Schema schema, std::function<std::optional<PackedBatch>()> next,
                   ArrowArrayStream* out);
 
 }  // namespace drumlin

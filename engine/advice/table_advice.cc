@@ -105,7 +105,7 @@ class AdviceJob {
                       .sample_rows = settings_.sample_rows,
                       .threads = run_.threads(),
                       .memory = &run_.memory(),
-                      .cancelled = &run_.session().cancelled},
+                      .cancelled = &run_.cancelled()},
             .models_baseline = settings_.partition_rows || settings_.full_rows,
             .on_progress = [this](double done) { ReportProgress(done * AdvisingShare()); }};
   }

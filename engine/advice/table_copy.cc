@@ -37,7 +37,7 @@ TableCopy BuildCopy(StatementRun& run, const BuildingSite& site, const TableSnap
   definition.clustering = {};
   definition.options = options;
   const WriteOptions write{
-      .memory = &run.memory(), .cancelled = &run.session().cancelled, .on_progress = on_progress};
+      .memory = &run.memory(), .cancelled = &run.cancelled(), .on_progress = on_progress};
   // The snapshot belongs to the caller, which outlives the scan.
   PlanRun rows(run, MakeScan({std::shared_ptr<const void>(), &source}));
   if (key == nullptr) return {InPlaceOf(site, site.storage.Write(definition, rows, write))};

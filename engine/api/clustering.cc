@@ -8,6 +8,7 @@
 #include "drumlin/connection.h"
 #include "engine/clustering/analysis.h"
 #include "engine/cursor.h"
+#include "engine/system/history_entry.h"
 #include "io/parquet/parquet_table.h"
 
 namespace drumlin {

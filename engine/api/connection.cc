@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "core/error.h"
-#include "engine/cursor.h"
 #include "engine/dml/repeated_statement.h"
 #include "engine/recluster/maintain.h"
 #include "engine/recluster/recluster_statement.h"
 #include "engine/repair/table_repair.h"
+#include "engine/statement_cursor.h"
 #include "engine/system/table_recovery.h"
 #include "engine/table_export.h"
 #include "engine/table_load.h"
@@ -67,7 +67,7 @@ Connection::~Connection() {
 }
 
 Result Connection::Execute(std::string_view sql, const Parameters& parameters) {
-  return Result(std::make_shared<Cursor>(session_, sql, parameters));
+  return Result(std::make_shared<StatementCursor>(session_, sql, parameters));
 }
 
 uint64_t Connection::ExecuteMany(std::string_view sql,
@@ -166,16 +166,13 @@ RepairReport Connection::Repair(std::string_view table, std::string_view stateme
 bool Connection::in_transaction() const { return session_->transaction.is_open(); }
 
 void Connection::OnProgress(std::function<void(const Progress&)> callback) {
-  session_->on_progress = std::move(callback);
+  session_->callbacks.OnProgress(std::move(callback));
 }
 
 void Connection::OnNotice(std::function<void(std::string_view)> callback) {
-  session_->on_notice = std::move(callback);
+  session_->callbacks.OnNotice(std::move(callback));
 }
 
-void Connection::Cancel() noexcept {
-  static_assert(std::atomic<bool>::is_always_lock_free, "signal handlers call this");
-  session_->cancelled = true;
-}
+void Connection::Cancel() noexcept { session_->running.CancelAll(); }
 
 }  // namespace drumlin

@@ -7,6 +7,7 @@
 #include "engine/cursor.h"
 #include "engine/explain.h"
 #include "engine/planned_scan.h"
+#include "engine/system/history_entry.h"
 #include "planner/syntax/parser.h"
 
 namespace drumlin {

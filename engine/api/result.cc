@@ -43,6 +43,8 @@ void ResultBatch::AppendText(size_t row, size_t column, std::string& out) const 
   }
 }
 
+void ResultBatch::ExportArray(ArrowArray* array) const { ExportBatch(batch_, array); }
+
 Result::Result(std::shared_ptr<Cursor> cursor) : cursor_(std::move(cursor)) {}
 
 const std::string& Result::statement_id() const { return cursor_->statement_id(); }
@@ -50,6 +52,11 @@ const std::vector<ResultColumn>& Result::columns() const { return cursor_->colum
 bool Result::is_status() const { return cursor_->is_status(); }
 std::optional<uint64_t> Result::rows_changed() const { return cursor_->rows_changed(); }
 StatementProfile Result::profile() const { return cursor_->Profile(); }
+void Result::Cancel() const noexcept { cursor_->Cancel(); }
+
+void Result::ExportSchema(ArrowSchema* schema) const {
+  drumlin::ExportSchema(cursor_->schema(), schema);
+}
 
 std::optional<ResultBatch> Result::Next() {
   std::shared_ptr<const Batch> batch = cursor_->Next();
@@ -58,7 +65,8 @@ std::optional<ResultBatch> Result::Next() {
 }
 
 void Result::ExportStream(ArrowArrayStream* stream) {
-  drumlin::ExportStream(cursor_->schema(), [cursor = cursor_] { return cursor->Next(); }, stream);
+  drumlin::ExportStream(
+      cursor_->schema(), [cursor = cursor_] { return cursor->NextPacked(); }, stream);
 }
 
 }  // namespace drumlin

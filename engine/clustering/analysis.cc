@@ -106,7 +106,7 @@ ClusteringReport Analyse(StatementRun& run, const std::shared_ptr<const TableSna
   ClusteringKey key = ChooseKey(*table, settings.key);
   RangeOptions options{
       .exact = settings.exact,
-      .cancelled = &run.session().cancelled,
+      .cancelled = &run.cancelled(),
       .on_progress = [&](uint64_t done, uint64_t all) { run.ReportFraction(done, all); }};
   std::vector<size_t> chosen;
   if (settings.filter) {

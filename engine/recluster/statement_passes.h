@@ -26,7 +26,7 @@ class StatementPasses {
          .memory = &run_.memory(),
          .cache = run_.cache(),
          .spill = &run_.spill(),
-         .cancelled = &session.cancelled,
+         .cancelled = &run_.cancelled(),
          .on_progress = [this](uint64_t done, uint64_t all) { run_.ReportFraction(done, all); }});
   }
 

@@ -7,6 +7,7 @@
 #include "engine/results/encoded_parameters.h"
 #include "engine/results/result_cache.h"
 #include "engine/statement_run.h"
+#include "kernels/packed_batch.h"
 #include "storage/batch_codec.h"
 
 namespace drumlin {
@@ -79,13 +80,24 @@ void ResultReuse::BeginRecording(const Schema& schema) {
   PutSchema(schema, out);
 }
 
-void ResultReuse::Record(const Batch& batch, std::chrono::nanoseconds work) noexcept {
-  if (!recording_) return;
-  const uint64_t bytes = recording_->size() + EncodedBytes(batch);
-  if (bytes > MaxEntryBytes() || !IsWorthStoring(bytes, work)) {
+bool ResultReuse::HasRoomFor(uint64_t more_bytes, std::chrono::nanoseconds work) noexcept {
+  const uint64_t bytes = recording_->size() + more_bytes;
+  if (bytes > MaxEntryBytes() || !IsWorthStoring(bytes, work)) recording_.reset();
+  return recording_.has_value();
+}
+
+void ResultReuse::Record(const PackedBatch& batch, std::chrono::nanoseconds work) noexcept {
+  // A packed value takes at most twice its encoded size, so a large result is never copied.
+  if (!recording_ || !HasRoomFor(batch.used_bytes() / 2, work)) return;
+  try {
+    Record(batch.Unpack(), work);
+  } catch (const std::exception&) {
     recording_.reset();
-    return;
   }
+}
+
+void ResultReuse::Record(const Batch& batch, std::chrono::nanoseconds work) noexcept {
+  if (!recording_ || !HasRoomFor(EncodedBytes(batch), work)) return;
   try {
     PutBatch(batch, *recording_);
   } catch (const std::exception&) {

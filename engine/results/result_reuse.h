@@ -15,6 +15,7 @@
 namespace drumlin {
 
 class StatementRun;
+struct PackedBatch;
 
 // Whether a result of that size, which took that long to compute, repays the cost of storing it.
 bool IsWorthStoring(uint64_t bytes, std::chrono::nanoseconds work);
@@ -33,10 +34,13 @@ class ResultReuse {
   void BeginRecording(const Schema& schema);
   // `work` is the time spent on the query so far, without that of its reader.
   void Record(const Batch& batch, std::chrono::nanoseconds work) noexcept;
+  void Record(const PackedBatch& batch, std::chrono::nanoseconds work) noexcept;
   void Store() noexcept;
 
  private:
   uint64_t MaxEntryBytes() const;
+  // Ends the recording if it may not grow by so much.
+  bool HasRoomFor(uint64_t more_bytes, std::chrono::nanoseconds work) noexcept;
 
   StatementRun& run_;
   Buffer key_;

@@ -62,6 +62,11 @@ void HistoryEntry::End(StatementRun::Timer::duration elapsed) noexcept {
   }
   run_.engine().history().End(record_);
   run_.LeaveWarehouse(record_.end_micros);
+  LeaveSession();
+}
+
+void HistoryEntry::LeaveSession() noexcept {
+  if (std::exchange(has_left_session_, true)) return;
   // Every commit and every change of a setting passes here.
   const Session& session = run_.session();
   run_.engine().background().Update(&session,

@@ -23,6 +23,10 @@ class HistoryEntry {
   // it has none.
   std::optional<uint64_t> CountChangedRows(const Schema& schema, const Batch& status);
 
+  // For a run whose end may come on another thread: does now what the end would do with the
+  // session.
+  void LeaveSession() noexcept;
+
   // The first of these writes the record; destruction does if none has.
   void End(StatementRun::Timer::duration elapsed) noexcept;
   // Within the handler of the exception that ended the run.
@@ -31,6 +35,7 @@ class HistoryEntry {
  private:
   StatementRun& run_;
   StatementRecord record_;
+  bool has_left_session_ = false;
   bool ended_ = false;
 };
 

@@ -14,6 +14,7 @@ Scan* ScanFor(Operator& input) {
   Scan* scan = offload != nullptr ? BelowProjections(input).AsScan() : nullptr;
   if (scan == nullptr) return nullptr;
   std::string failure = offload->state().failure;
+  if (failure.empty() && scan->CutsPartitions()) failure = "the split has a part of a partition";
   if (failure.empty()) return scan;
   scan->KeepOnCpu(std::move(failure));
   return nullptr;

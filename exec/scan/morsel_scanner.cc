@@ -49,11 +49,11 @@ void MorselScanner::Open(size_t partition) {
   }
 }
 
-void MorselScanner::Scan(size_t partition, size_t first_block, bool backwards,
+void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks, bool backwards,
                          const Consumer& consume) {
   if (partition != reader_.partition()) Open(partition);
   first_block_ = first_block;
-  blocks_ = std::min(kMorselBlocks, BlockCount(reader_.rows()) - first_block);
+  blocks_ = blocks;
   for (size_t i = 0; i < blocks_; ++i) counts_[i] = reader_.RowsIn(first_block + i);
 
   // Ties, and so the terms that keep their places, stay in written order.

@@ -16,7 +16,9 @@ class MorselScanner {
   // Also applies `predicate` from now on, before all other terms, in place of any earlier one.
   void SetBound(const ExpressionPtr& predicate, FilterCounters& counters);
 
-  void Scan(size_t partition, size_t first_block, bool backwards, const Consumer& consume);
+  // `blocks` is at most kMorselBlocks.
+  void Scan(size_t partition, size_t first_block, size_t blocks, bool backwards,
+            const Consumer& consume);
   // Gives, unfiltered, those of the partition's ascending `rows` that lie in the morsel.
   void Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows, bool backwards,
             const Consumer& consume);

@@ -9,23 +9,9 @@ namespace drumlin {
 
 std::shared_ptr<const Chunk> ChunkMeter::Read(size_t partition, size_t column) {
   ChunkRead read = table_.ReadChunk(partition, column);
-  const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = used_.try_emplace(partition * table_.schema().size() + column, true);
-  if (is_new) {
-    bytes_ += read.stored_bytes;
-    bytes_from_cache_ += read.stored_bytes;
-  }
-  // Of two threads that want a chunk together, the one that did not read it may come here first.
-  if (!read.from_cache && std::exchange(entry->second, false)) {
-    bytes_from_cache_ -= read.stored_bytes;
-  }
+  own_.NoteChunk(partition, column, read);
+  if (shared_ != nullptr) shared_->NoteChunk(partition, column, read);
   return std::move(read.chunk);
-}
-
-void ChunkMeter::AddTo(ScanProfile& profile) const {
-  const std::scoped_lock lock(mutex_);
-  profile.bytes_scanned = bytes_;
-  profile.bytes_from_cache = bytes_from_cache_;
 }
 
 void PartitionReader::Open(size_t partition) {

@@ -1,11 +1,8 @@
 // Gets the chunks of a scan's partitions, and presents their blocks.
 #pragma once
 
-#include <mutex>
-#include <unordered_map>
-
 #include "exec/block.h"
-#include "exec/profile.h"
+#include "exec/scan/scan_tally.h"
 #include "storage/table_snapshot.h"
 
 namespace drumlin {
@@ -15,19 +12,18 @@ class ReadAhead;
 // Reads chunks, and counts each once however many threads use it. Safe from any thread.
 class ChunkMeter {
  public:
-  explicit ChunkMeter(const TableSnapshot& table) : table_(table) {}
+  // `shared`, if there is one, counts them too.
+  explicit ChunkMeter(const TableSnapshot& table, ScanTally* shared = nullptr)
+      : table_(table), own_(table), shared_(shared) {}
 
   const TableSnapshot& table() const { return table_; }
   std::shared_ptr<const Chunk> Read(size_t partition, size_t column);
-  void AddTo(ScanProfile& profile) const;
+  void AddTo(ScanProfile& profile) const { own_.PutBytes(profile); }
 
  private:
   const TableSnapshot& table_;
-  mutable std::mutex mutex_;
-  // Whether each chunk that was used came from the cache every time.
-  std::unordered_map<uint64_t, bool> used_;
-  uint64_t bytes_ = 0;
-  uint64_t bytes_from_cache_ = 0;
+  ScanTally own_;
+  ScanTally* shared_;
 };
 
 // Holds the chunks of one partition, each from when it is first needed. One thread.

@@ -1,8 +1,8 @@
 #include "exec/scan/scan.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "exec/progress_meter.h"
 #include "exec/running_bound.h"
 #include "exec/scan/read_ahead.h"
 
@@ -32,13 +32,17 @@ std::string DescribeJoinKeys(const FilterTerm& term, const Schema& schema) {
 
 Scan::Scan(const ScanPlan& step, const Plan& plan, const ExecutionOptions& options)
     : Operator(plan, options),
-      meter_(*step.table),
+      slice_(options.slice != nullptr ? *options.slice : TableSlice()),
+      meter_(*step.table, options.tally),
       terms_(SplitFilter(step.filter)),
       scanners_(options.threads),
       bound_filters_(options.threads) {
-  partitions_.resize(table().zones().size());
-  std::iota(partitions_.begin(), partitions_.end(), 0);
-  for (FilterTerm& term : terms_) DropPartitionsRuledOutBy(term);
+  for (FilterTerm& term : terms_) Judge(term);
+  for (size_t i = slice_.begin.partition; i < table().zones().size() && slice_.Touches(i); ++i) {
+    const auto rules_out = [i](const FilterTerm& t) { return t.verdicts[i] == Match::kNoRow; };
+    if (std::ranges::none_of(terms_, rules_out)) partitions_.push_back(i);
+  }
+  if (options.progress != nullptr) options.progress->Expect(RowsOf(partitions_));
 }
 
 Scan::~Scan() = default;
@@ -60,11 +64,47 @@ std::vector<size_t> Scan::SureColumns(size_t partition) const {
   return columns;
 }
 
-void Scan::DropPartitionsRuledOutBy(FilterTerm& term) {
+std::pair<size_t, size_t> Scan::BlocksOf(size_t partition) const {
+  return {partition == slice_.begin.partition ? slice_.begin.block : 0,
+          partition == slice_.end.partition ? slice_.end.block
+                                            : BlockCount(table().zones().row_counts[partition])};
+}
+
+size_t Scan::MorselsOf(size_t partition) const {
+  const auto [first, end] = BlocksOf(partition);
+  return MorselCount((end - first) * kBlockRows);
+}
+
+uint64_t Scan::RowsIn(size_t partition, size_t first_block, size_t end_block) const {
+  const uint64_t rows = table().zones().row_counts[partition];
+  return std::min<uint64_t>(rows, end_block * kBlockRows) - first_block * kBlockRows;
+}
+
+uint64_t Scan::RowsOf(std::span<const size_t> partitions) const {
+  uint64_t rows = 0;
+  for (const size_t partition : partitions) {
+    const auto [first, end] = BlocksOf(partition);
+    rows += RowsIn(partition, first, end);
+  }
+  return rows;
+}
+
+size_t Scan::DropPartitions(const std::function<bool(size_t partition)>& is_dropped) {
+  const auto end =
+      std::remove_if(partitions_.begin() + next_partition_, partitions_.end(), [&](size_t i) {
+        if (!is_dropped(i)) return false;
+        if (options().progress != nullptr) options().progress->Skip(RowsOf({&i, 1}));
+        return true;
+      });
+  const size_t dropped = partitions_.end() - end;
+  partitions_.erase(end, partitions_.end());
+  return dropped;
+}
+
+void Scan::Judge(FilterTerm& term) const {
   const ZoneMap& zones = table().zones();
   term.verdicts = options().pruning ? Prune(term.predicate, zones)
                                     : std::vector<Match>(zones.size(), Match::kSomeRows);
-  std::erase_if(partitions_, [&](size_t i) { return term.verdicts[i] == Match::kNoRow; });
 }
 
 void Scan::OfferFilter(const ExpressionPtr& predicate) {
@@ -72,7 +112,8 @@ void Scan::OfferFilter(const ExpressionPtr& predicate) {
   term.predicate = predicate;
   term.columns = ColumnsOf(*predicate);
   term.from_join = true;
-  DropPartitionsRuledOutBy(term);
+  Judge(term);
+  DropPartitions([&](size_t i) { return term.verdicts[i] == Match::kNoRow; });
 }
 
 ValueRange Scan::RangeOf(const ExpressionPtr& expression) {
@@ -80,9 +121,7 @@ ValueRange Scan::RangeOf(const ExpressionPtr& expression) {
 }
 
 RowBound Scan::MaxRows() {
-  RowBound bound{.rows = 0, .is_sure = true, .is_filtered = !terms_.empty()};
-  for (const size_t partition : partitions_) bound.rows += table().zones().row_counts[partition];
-  return bound;
+  return {.rows = RowsOf(partitions_), .is_sure = true, .is_filtered = !terms_.empty()};
 }
 
 std::optional<ValueLists> Scan::ListsOf(size_t column) {
@@ -110,11 +149,16 @@ std::optional<ValueLists> Scan::ListsOf(size_t column) {
 }
 
 void Scan::AnswerFromStatistics(const std::function<bool(size_t partition)>& answer) {
-  partitions_from_statistics_ += std::erase_if(partitions_, [&](size_t partition) {
+  partitions_from_statistics_ += DropPartitions([&](size_t partition) {
     const auto passes = [&](const FilterTerm& t) {
       return t.verdicts[partition] == Match::kEveryRow;
     };
-    return std::ranges::all_of(terms_, passes) && answer(partition);
+    if (!slice_.Covers(partition) || !std::ranges::all_of(terms_, passes) || !answer(partition)) {
+      return false;
+    }
+    if (ScanTally* tally = options().tally)
+      tally->NotePartition(partition, /*from_statistics=*/true);
+    return true;
   });
 }
 
@@ -168,10 +212,7 @@ void Scan::DropPartitionsPastBound() {
   BoundFilter filter;
   if (Refresh(filter) == nullptr) return;
   const std::vector<Match> verdicts = Prune(filter.predicate, table().zones());
-  const auto end = std::remove_if(partitions_.begin() + next_partition_, partitions_.end(),
-                                  [&](size_t i) { return verdicts[i] == Match::kNoRow; });
-  partitions_past_bound_ += partitions_.end() - end;
-  partitions_.erase(end, partitions_.end());
+  partitions_past_bound_ += DropPartitions([&](size_t i) { return verdicts[i] == Match::kNoRow; });
 }
 
 // Rows often arrive in ascending order, and then the last are the most promising.
@@ -203,8 +244,10 @@ void Scan::Visit(size_t partition, std::span<const size_t> columns,
 }
 
 Scan::Morsel Scan::MorselAt(size_t partition, size_t index, std::span<const uint32_t> rows) const {
-  if (Backwards()) index = MorselCount(table().zones().row_counts[partition]) - 1 - index;
-  return {partition, index * kMorselBlocks, rows};
+  if (Backwards()) index = MorselsOf(partition) - 1 - index;
+  const auto [first, end] = BlocksOf(partition);
+  const size_t block = first + index * kMorselBlocks;
+  return {partition, block, std::min(kMorselBlocks, end - block), rows};
 }
 
 // All that are left; or under a bound, runs of doubling size, with pruning between them; or where
@@ -229,7 +272,7 @@ std::optional<size_t> Scan::NextStage() {
   FetchAhead(partitions);
   morsels_.clear();
   for (const size_t partition : partitions) {
-    const size_t count = MorselCount(table().zones().row_counts[partition]);
+    const size_t count = MorselsOf(partition);
     for (size_t i = 0; i < count; ++i) morsels_.push_back(MorselAt(partition, i));
   }
   return morsels_.size();
@@ -241,16 +284,28 @@ std::optional<size_t> Scan::NextPlacedStage() {
     if (next_share_ < shares_.size()) return StageOfShares();
     if (!std::exchange(shares_, {}).empty()) placer_->Settle();
     next_share_ = 0;
+    FinishPlaced(std::exchange(placed_, {}));
     const std::span<const size_t> partitions = NextPartitions();
     if (partitions.empty()) return std::nullopt;
     const bool is_whole = partitions.size() == partitions_.size();
     const ScanPlacer::Stage stage = placer_->Begin(partitions, is_whole);
     next_partition_ += stage.partitions;
+    placed_.assign(partitions.begin(), partitions.begin() + stage.partitions);
     is_taking_turns_ = stage.turns > 0;
     if (is_taking_turns_) return stage.turns;
   }
   shares_ = placer_->End();
   return StageOfShares();
+}
+
+// Only the end of a placer's stage tells that a partition is done, wherever it ran.
+void Scan::FinishPlaced(std::span<const size_t> partitions) {
+  if (ScanTally* tally = options().tally) {
+    for (const size_t partition : partitions)
+      tally->NotePartition(partition, /*from_statistics=*/false);
+  }
+  if (options().progress != nullptr && !partitions.empty())
+    options().progress->Advance(RowsOf(partitions));
 }
 
 size_t Scan::StageOfShares() {
@@ -264,7 +319,7 @@ size_t Scan::StageOfShares() {
   std::vector<size_t> partitions;
   for (const auto& [partition, rows] : shares) {
     partitions.push_back(partition);
-    const size_t count = MorselCount(table().zones().row_counts[partition]);
+    const size_t count = MorselsOf(partition);
     for (size_t i = 0; i < count; ++i) morsels_.push_back(MorselAt(partition, i, rows));
   }
   FetchAhead(partitions);
@@ -277,7 +332,7 @@ void Scan::Produce(size_t morsel, const Consumer& consume) {
     piece = placer_->TakeTurn();
     if (!piece) return;
   }
-  const auto [partition, first_block, rows] =
+  const auto [partition, first_block, blocks, rows] =
       piece ? MorselAt(piece->partition, piece->morsel) : morsels_[morsel];
   MorselScanner& scanner = scanners_.Get(meter_, ahead_.get(), terms_, options().pruning);
   if (bound_ != nullptr) {
@@ -287,13 +342,19 @@ void Scan::Produce(size_t morsel, const Consumer& consume) {
   }
   if (ahead_ != nullptr) ahead_->Enter(partition);
   if (rows.empty()) {
-    if (first_block == 0) ++partitions_read_;
-    scanner.Scan(partition, first_block, Backwards(), consume);
+    if (first_block == BlocksOf(partition).first) {
+      ++partitions_read_;
+      if (ScanTally* tally = options().tally)
+        tally->NotePartition(partition, /*from_statistics=*/false);
+    }
+    scanner.Scan(partition, first_block, blocks, Backwards(), consume);
   } else {
     scanner.Pick(partition, first_block, rows, Backwards(), consume);
   }
-  if (ahead_ != nullptr)
-    ahead_->Leave(partition, MorselCount(table().zones().row_counts[partition]));
+  if (ahead_ != nullptr) ahead_->Leave(partition, MorselsOf(partition));
+  if (options().progress != nullptr && placer_ == nullptr) {
+    options().progress->Advance(RowsIn(partition, first_block, first_block + blocks));
+  }
 }
 
 void Scan::AddPlacements(ScanProfile& profile) const {

@@ -4,6 +4,7 @@
 #include "exec/operator.h"
 #include "exec/scan/morsel_scanner.h"
 #include "exec/scan/scan_placer.h"
+#include "exec/scan/table_slice.h"
 
 namespace drumlin {
 
@@ -40,6 +41,8 @@ class Scan final : public Operator {
   void PlaceWith(ScanPlacer& placer) { placer_ = &placer; }
   void KeepOnCpu(std::string reason) { cpu_reason_ = std::move(reason); }
 
+  // A device takes only whole ones.
+  bool CutsPartitions() const { return slice_.begin.block > 0 || slice_.end.block > 0; }
   const std::deque<FilterTerm>& terms() const { return terms_; }
   const std::vector<size_t>& partitions() const { return partitions_; }
   bool ThreadsMustSharePartitions(size_t partition) const;
@@ -56,6 +59,7 @@ class Scan final : public Operator {
   struct Morsel {
     size_t partition;
     size_t first_block;
+    size_t blocks;
     std::span<const uint32_t> rows;  // As in CpuShare.
   };
 
@@ -67,16 +71,25 @@ class Scan final : public Operator {
 
   const ExpressionPtr& Refresh(BoundFilter& filter) const;
   void Produce(size_t morsel, const Consumer& consume) override;
-  void DropPartitionsRuledOutBy(FilterTerm& term);
+  void Judge(FilterTerm& term) const;
   void DropPartitionsPastBound();
   bool Backwards() const;
+  // The first block of the partition that the slice has, and the one after its last.
+  std::pair<size_t, size_t> BlocksOf(size_t partition) const;
+  size_t MorselsOf(size_t partition) const;
+  uint64_t RowsIn(size_t partition, size_t first_block, size_t end_block) const;
+  uint64_t RowsOf(std::span<const size_t> partitions) const;
+  // Drops those of the partitions not yet begun that `is_dropped` names, and gives their number.
+  size_t DropPartitions(const std::function<bool(size_t partition)>& is_dropped);
   Morsel MorselAt(size_t partition, size_t index, std::span<const uint32_t> rows = {}) const;
   std::span<const size_t> NextPartitions();
   std::optional<size_t> NextPlacedStage();
+  void FinishPlaced(std::span<const size_t> partitions);
   size_t StageOfShares();
   void AddPlacements(ScanProfile& profile) const;
   std::vector<size_t> SureColumns(size_t partition) const;
 
+  const TableSlice slice_;
   ChunkMeter meter_;
   std::deque<FilterTerm> terms_;
   std::vector<size_t> partitions_;
@@ -96,7 +109,9 @@ class Scan final : public Operator {
   ScanPlacer* placer_ = nullptr;
   std::string cpu_reason_;
   bool is_taking_turns_ = false;
-  std::vector<CpuShare> shares_;  // Of the placer's last stage.
+  // Of the placer's last stage.
+  std::vector<size_t> placed_;
+  std::vector<CpuShare> shares_;
   size_t next_share_ = 0;
 };
 

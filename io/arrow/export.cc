@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "drumlin/arrow_c.h"
 #include "io/arrow_stream.h"
+#include "kernels/packed_batch.h"
 
 namespace drumlin {
 namespace {
@@ -48,9 +49,9 @@ struct SchemaNode : Node<ArrowSchema> {
 
 struct ArrayNode : Node<ArrowArray> {
   using Node::Node;
+  // One of these owns the buffers.
   std::shared_ptr<const Batch> batch;
-  Buffer values;
-  Buffer string_bytes;
+  std::optional<PackedColumn> column;
   std::vector<const void*> buffers;
 };
 
@@ -91,65 +92,11 @@ std::string FormatOf(Type type) {
   return "z";
 }
 
-template <typename From, typename To>
-const void* CastValues(const Column& column, Buffer& out) {
-  out.Resize(column.size() * sizeof(To));
-  std::transform(column.values<From>(), column.values<From>() + column.size(), out.As<To>(),
-                 [](From value) { return static_cast<To>(value); });
-  return out.data();
-}
-
-const void* PackBooleans(const Column& column, Buffer& out) {
-  out = Buffer::Zeroed((column.size() + 7) / 8);
-  for (size_t row = 0; row < column.size(); ++row) {
-    out.data()[row / 8] |= (column.values<int64_t>()[row] & 1) << (row % 8);
-  }
-  return out.data();
-}
-
-const void* PackStrings(const Column& column, Buffer& offsets, Buffer& bytes) {
-  const auto string_at = [&](size_t row) {
-    return column.IsNull(row) ? std::string_view() : column.values<std::string_view>()[row];
-  };
-  offsets.Resize((column.size() + 1) * sizeof(int32_t));
-  size_t end = offsets.As<int32_t>()[0] = 0;
-  for (size_t row = 0; row < column.size(); ++row) {
-    end += string_at(row).size();
-    offsets.As<int32_t>()[row + 1] = static_cast<int32_t>(end);
-  }
-  if (end > INT32_MAX) {
-    Fail(ErrorKind::kUnsupported, "one batch's column holds over 2 GB of strings");
-  }
-  bytes.Resize(end);
-  for (size_t row = 0; row < column.size(); ++row) {
-    std::ranges::copy(string_at(row), bytes.As<char>() + offsets.As<int32_t>()[row]);
-  }
-  return offsets.data();
-}
-
-const void* ExportValues(const Column& column, ArrayNode& node) {
-  switch (column.type().id) {
-    case TypeId::kBoolean:
-      return PackBooleans(column, node.values);
-    case TypeId::kTinyInt:
-      return CastValues<int64_t, int8_t>(column, node.values);
-    case TypeId::kSmallInt:
-      return CastValues<int64_t, int16_t>(column, node.values);
-    case TypeId::kInteger:
-    case TypeId::kDate:
-      return CastValues<int64_t, int32_t>(column, node.values);
-    case TypeId::kFloat:
-      return CastValues<double, float>(column, node.values);
-    case TypeId::kVarchar:
-    case TypeId::kBinary:
-      return PackStrings(column, node.values, node.string_bytes);
-    case TypeId::kDecimal:
-      if (column.type().lane() == Lane::kInt128) break;
-      return CastValues<int64_t, Int128>(column, node.values);
-    default:
-      break;
-  }
-  return column.values<void>();
+// Whether a Column's values lie as Arrow has them.
+bool IsPackedAlready(Type type) {
+  if (type.id == TypeId::kDecimal) return type.lane() == Lane::kInt128;
+  return type.id == TypeId::kBigInt || type.id == TypeId::kDouble || type.id == TypeId::kTime ||
+         type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
 }
 
 // Some consumers take no null pointer even for an empty buffer.
@@ -166,18 +113,41 @@ void Publish(std::unique_ptr<ArrayNode> node, size_t rows, size_t nulls, ArrowAr
   ArrayNode::Attach(std::move(node), out);
 }
 
+void ExportColumn(PackedColumn packed, ArrowArray* out) {
+  auto node = std::make_unique<ArrayNode>(0);
+  const PackedColumn& column = node->column.emplace(std::move(packed));
+  const size_t nulls = column.CountNulls();
+  if (column.type().id != TypeId::kNull) {
+    node->buffers = {nulls > 0 ? column.validity().data() : nullptr,
+                     OrEmpty(column.values().data())};
+  }
+  if (column.type().IsString()) node->buffers.push_back(OrEmpty(column.text().data()));
+  Publish(std::move(node), column.size(), nulls, out);
+}
+
 void ExportColumn(const std::shared_ptr<const Batch>& batch, const Column& column,
                   ArrowArray* out) {
+  if (!IsPackedAlready(column.type())) return ExportColumn(PackedColumn(column), out);
   auto node = std::make_unique<ArrayNode>(0);
-  if (column.type().id == TypeId::kNull) {
-    return Publish(std::move(node), column.size(), column.size(), out);
-  }
   const size_t nulls = column.CountNulls();
   node->batch = batch;
-  node->buffers = {nulls > 0 ? column.validity().data() : nullptr,
-                   OrEmpty(ExportValues(column, *node))};
-  if (column.type().IsString()) node->buffers.push_back(OrEmpty(node->string_bytes.data()));
+  node->buffers = {nulls > 0 ? column.validity().data() : nullptr, OrEmpty(column.values<void>())};
   Publish(std::move(node), column.size(), nulls, out);
+}
+
+// `export_column` fills the child of that number.
+template <typename Export>
+void ExportStruct(size_t columns, size_t rows, Export export_column, ArrowArray* out) {
+  auto root = std::make_unique<ArrayNode>(columns);
+  for (size_t i = 0; i < columns; ++i) export_column(i, &root->children[i]);
+  root->buffers = {nullptr};
+  Publish(std::move(root), rows, 0, out);
+}
+
+void ExportPacked(PackedBatch batch, ArrowArray* out) {
+  ExportStruct(
+      batch.columns.size(), batch.rows,
+      [&](size_t i, ArrowArray* child) { ExportColumn(std::move(batch.columns[i]), child); }, out);
 }
 
 struct StreamState {
@@ -196,6 +166,9 @@ struct StreamState {
     } catch (const std::exception& error) {
       state.error_code = EIO;
       state.error = error.what();
+    } catch (...) {
+      state.error_code = EIO;
+      state.error = "a callback threw an exception";
     }
     return state.error_code;
   }
@@ -207,7 +180,7 @@ struct StreamState {
   }
 
   Schema schema;
-  std::function<std::shared_ptr<const Batch>()> next;  // Empty after the end.
+  std::function<std::optional<PackedBatch>()> next;  // Empty after the end.
   int error_code = 0;
   std::string error;
 };
@@ -229,15 +202,12 @@ void ExportSchema(const Schema& schema, ArrowSchema* out) {
 }
 
 void ExportBatch(std::shared_ptr<const Batch> batch, ArrowArray* out) {
-  auto root = std::make_unique<ArrayNode>(batch->columns.size());
-  for (size_t i = 0; i < batch->columns.size(); ++i) {
-    ExportColumn(batch, batch->columns[i], &root->children[i]);
-  }
-  root->buffers = {nullptr};
-  Publish(std::move(root), batch->rows, 0, out);
+  ExportStruct(
+      batch->columns.size(), batch->rows,
+      [&](size_t i, ArrowArray* child) { ExportColumn(batch, batch->columns[i], child); }, out);
 }
 
-void ExportStream(Schema schema, std::function<std::shared_ptr<const Batch>()> next,
+void ExportStream(Schema schema, std::function<std::optional<PackedBatch>()> next,
                   ArrowArrayStream* out) {
   out->private_data = new StreamState{std::move(schema), std::move(next)};
   out->get_schema = [](ArrowArrayStream* stream, ArrowSchema* result) {
@@ -247,8 +217,8 @@ void ExportStream(Schema schema, std::function<std::shared_ptr<const Batch>()> n
   out->get_next = [](ArrowArrayStream* stream, ArrowArray* result) {
     *result = {};
     return StreamState::Run(stream, [&](StreamState& state) {
-      if (std::shared_ptr<const Batch> batch = state.next ? state.next() : nullptr) {
-        ExportBatch(std::move(batch), result);
+      if (std::optional<PackedBatch> batch = state.next ? state.next() : std::nullopt) {
+        ExportPacked(std::move(*batch), result);
       } else {
         state.next = nullptr;
       }

@@ -4,9 +4,9 @@
 #include <future>
 #include <thread>
 
-#include "engine/cursor.h"
 #include "engine/recluster/background.h"
 #include "engine/recluster/table_pass.h"
+#include "engine/statement_cursor.h"
 #include "tests/engine/recluster_fixture.h"
 
 namespace drumlin {
@@ -20,7 +20,7 @@ class BackgroundReclusterTest : public ReclusterFixture {
     InsertPartitions(6);
   }
 
-  void Run(const std::string& sql) const { const Cursor cursor(session, sql); }
+  void Run(const std::string& sql) const { const StatementCursor cursor(session, sql); }
   void TurnOn() const { Run("ALTER SESSION SET AUTO_RECLUSTER = TRUE"); }
   double SettledDepth() {
     engine->background().AwaitIdle();

@@ -200,6 +200,7 @@ TEST_F(StatementTest, CancelStopsOnlyWhatIsUnderWay) {
 
   connection.OnProgress([this](const Progress&) { connection.Cancel(); });
   EXPECT_TRUE(Fails("INSERT INTO t SELECT i FROM t", ErrorKind::kCancelled, "cancelled"));
+  connection.OnProgress({});
   EXPECT_EQ(Sql("SELECT COUNT(*) FROM t"), "1000");
   EXPECT_EQ(CountDataFiles(), 10U);
 }

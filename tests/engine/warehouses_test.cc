@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "engine/cursor.h"
+#include "engine/statement_cursor.h"
 #include "tests/engine/database_fixture.h"
 
 namespace drumlin {
@@ -229,7 +229,7 @@ TEST_F(WarehouseTest, AnIdleProcessSuspendsWithNoStatementToPromptIt) {
   MakeNumbers("t", 1000, 100);
   Sql("ALTER WAREHOUSE SET AUTO_SUSPEND = 60");
   const auto session = std::make_shared<Session>(std::make_shared<Engine>(path, options));
-  for (Cursor cursor(session, kScan); cursor.Next() != nullptr;) {
+  for (StatementCursor cursor(session, kScan); cursor.Next() != nullptr;) {
   }
   EXPECT_GT(session->warehouse->Status().cached_bytes, 0U);
   now += 60 * kSecond;
@@ -339,7 +339,7 @@ TEST_F(WarehouseTest, TheCacheGivesWayToItsOwnStatementsAlone) {
     auto session = std::make_shared<Session>(engine);
     session->settings.use_cached_result = false;
     session->warehouse = engine->warehouses().Require(name);
-    for (Cursor cursor(session, scan); cursor.Next() != nullptr;) {
+    for (StatementCursor cursor(session, scan); cursor.Next() != nullptr;) {
     }
     return session;
   };

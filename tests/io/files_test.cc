@@ -8,6 +8,7 @@
 #include "io/arrow_stream.h"
 #include "io/conversion.h"
 #include "io/file_writer.h"
+#include "kernels/packed_batch.h"
 #include "tests/io/load_fixture.h"
 
 namespace drumlin {
@@ -247,15 +248,17 @@ TEST(ArrowStreamTest, CarriesEveryTypeAndFreesWhatItHeld) {
   const EveryType table;
   const std::shared_ptr<const Batch> batch = table.ToBatch();
   ArrowArrayStream stream;
-  ExportStream(
-      table.schema, [batch, left = 1]() mutable { return left-- > 0 ? batch : nullptr; }, &stream);
+  const auto next = [batch, left = 1]() mutable {
+    return left-- > 0 ? std::optional(PackedBatch::Of(*batch)) : std::nullopt;
+  };
+  ExportStream(table.schema, next, &stream);
   std::unique_ptr<TableSource> source = OpenArrowStream(&stream);
   EXPECT_EQ(stream.release, nullptr);
   EXPECT_THROW(OpenArrowStream(&stream), Error);
   EXPECT_EQ(source->schema(), table.schema);
   EXPECT_EQ(Drain(*source).rows, table.rows);
   source.reset();
-  EXPECT_EQ(batch.use_count(), 1);
+  EXPECT_EQ(batch.use_count(), 2);  // With the copy in `next`.
 }
 
 TEST(ArrowStreamTest, AChildOutlivesItsParentAndSharesItsValues) {
@@ -275,7 +278,7 @@ TEST(ArrowStreamTest, AFailureCrossesTheStreamWithItsMessage) {
   const EveryType table;
   const auto next = [&, calls = 0]() mutable {
     if (++calls == 2) Fail(ErrorKind::kData, "the producer broke");
-    return table.ToBatch();
+    return PackedBatch::Of(*table.ToBatch());
   };
   ArrowArrayStream stream;
   ExportStream(table.schema, next, &stream);
