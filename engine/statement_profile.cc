@@ -47,8 +47,16 @@ std::string DeviceUsed(const std::vector<TableProfile>& scans) {
 }  // namespace
 
 StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duration elapsed) {
+  StatementProfile profile =
+      ProfileOf(run.query_profile(), run.spill().written(), run.warehouse_name(), elapsed);
+  profile.result_reused = run.result_reused();
+  return profile;
+}
+
+StatementProfile ProfileOf(const QueryProfile& query, SpilledBytes spilled, std::string warehouse,
+                           StatementRun::Timer::duration elapsed) {
   StatementProfile profile;
-  for (const ScanProfile& scan : run.query_profile().scans) {
+  for (const ScanProfile& scan : query.scans) {
     AddCounts(scan, profile);
     profile.scans.push_back(Publish(scan));
   }
@@ -56,12 +64,10 @@ StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duratio
     profile.percentage_scanned_from_cache = 100 * static_cast<double>(profile.bytes_from_cache) /
                                             static_cast<double>(profile.bytes_scanned);
   }
-  const SpilledBytes spilled = run.spill().written();
   profile.bytes_spilled_to_local_storage = spilled.local;
   profile.bytes_spilled_to_remote_storage = spilled.remote;
-  profile.result_reused = run.result_reused();
   profile.elapsed_ms = std::chrono::duration<double, std::milli>(elapsed).count();
-  profile.warehouse = run.warehouse_name();
+  profile.warehouse = std::move(warehouse);
   profile.device = DeviceUsed(profile.scans);
   profile.simd_target = SimdTargetName();
   return profile;

@@ -7,5 +7,7 @@
 namespace drumlin {
 
 StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duration elapsed);
+StatementProfile ProfileOf(const QueryProfile& query, SpilledBytes spilled, std::string warehouse,
+                           StatementRun::Timer::duration elapsed);
 
 }  // namespace drumlin

@@ -73,17 +73,21 @@ void HistoryEntry::LeaveSession() noexcept {
                                     session.settings.auto_recluster ? session.warehouse : nullptr);
 }
 
-void HistoryEntry::EndWithCurrentError() {
-  for (const auto& changed : kChangedRows) record_.*changed.second = 0;
+void NoteCurrentError(StatementRecord& record) {
   try {
     throw;
   } catch (const Error& error) {
-    record_.error_kind = error.kind();
-    record_.error_message = error.what();
+    record.error_kind = error.kind();
+    record.error_message = error.what();
   } catch (...) {
-    record_.error_kind = ErrorKind::kInternal;
-    record_.error_message = "the statement ended with an exception that is not Drumlin's";
+    record.error_kind = ErrorKind::kInternal;
+    record.error_message = "the statement ended with an exception that is not Drumlin's";
   }
+}
+
+void HistoryEntry::EndWithCurrentError() {
+  for (const auto& changed : kChangedRows) record_.*changed.second = 0;
+  NoteCurrentError(record_);
   End(StatementRun::Timer::now() - run_.started());
 }
 

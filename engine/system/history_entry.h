@@ -10,6 +10,9 @@
 
 namespace drumlin {
 
+// Within the handler of the exception that ended the statement.
+void NoteCurrentError(StatementRecord& record);
+
 class HistoryEntry {
  public:
   // `text` is the statement, or says what a call such as a load does.

@@ -10,6 +10,23 @@
 #include "exec/offload/offload.h"
 
 namespace drumlin {
+namespace {
+
+tbb::task_arena& OwnArena() {
+  thread_local tbb::task_arena alone(1);
+  return alone;
+}
+
+void RunIn(tbb::task_arena& arena, const std::function<void()>& work) {
+  try {
+    arena.execute(work);
+  } catch (const std::bad_alloc&) {
+    Fail(ErrorKind::kOutOfMemory,
+         "the system has no more memory to give; set a lower memory limit");
+  }
+}
+
+}  // namespace
 
 // The threads, and a bound on the freed memory that allocators keep for them.
 class Compute::Arena {
@@ -23,8 +40,7 @@ class Compute::Arena {
     if (threads_ > 1) return shared_;
     // For a second caller, an arena of one slot would bring in a worker, for which no operator has
     // any state. So each caller works alone.
-    thread_local tbb::task_arena alone(1);
-    return alone;
+    return OwnArena();
   }
 
  private:
@@ -50,13 +66,8 @@ void Compute::DropResidentChunks() {
   if (offload_ != nullptr) offload_->DropCache();
 }
 
-void Compute::Run(const std::function<void()>& work) {
-  try {
-    arena_->ForThisThread().execute(work);
-  } catch (const std::bad_alloc&) {
-    Fail(ErrorKind::kOutOfMemory,
-         "the system has no more memory to give; set a lower memory limit");
-  }
-}
+void Compute::Run(const std::function<void()>& work) { RunIn(arena_->ForThisThread(), work); }
+
+void Compute::RunAlone(const std::function<void()>& work) { RunIn(OwnArena(), work); }
 
 }  // namespace drumlin

@@ -28,6 +28,8 @@ class Compute {
   // Calls `work` within the oneTBB arena, and passes on what it throws. A failed allocation becomes
   // kOutOfMemory.
   void Run(const std::function<void()>& work);
+  // The same in an arena that only the calling thread works in, however many others do likewise.
+  static void RunAlone(const std::function<void()>& work);
 
  private:
   class Arena;

@@ -14,6 +14,7 @@
 #include "storage/maintenance/horizons.h"
 #include "storage/maintenance/leftovers.h"
 #include "storage/maintenance/reader_lease_file.h"
+#include "storage/write/lease.h"
 
 namespace drumlin {
 namespace {
@@ -30,6 +31,7 @@ struct Stay {
   int64_t file_id = 0;
   int64_t added_version = 0;
   int64_t ended_version = 0;  // By its removal, or by the table's drop.
+  std::string file_name;      // Empty in a damaged catalog.
 };
 
 struct DoomedFile {
@@ -59,10 +61,12 @@ std::vector<Stay> ReadPurgedStays(SqliteConnection& sql) {
   std::vector<Stay> stays;
   SqliteRows rows = sql.Query(
       "SELECT table_id, file_id, added_version, coalesce(removed_version, dropped_version) AS "
-      "ended "
+      "ended, (SELECT name FROM files WHERE files.file_id = table_files.file_id) "
       "FROM tables JOIN table_files USING (table_id) WHERE ended <= purged_version");
   while (rows.Next()) {
-    stays.push_back({rows.Integer(0), rows.Integer(1), rows.Integer(2), rows.Integer(3)});
+    const std::optional<FileId> file = FileId::FromBytes(rows.Blob(4));
+    stays.push_back({rows.Integer(0), rows.Integer(1), rows.Integer(2), rows.Integer(3),
+                     file ? file->PartitionName() : ""});
   }
   return stays;
 }
@@ -186,9 +190,13 @@ void Maintenance::CountFilesInUse(const std::map<int64_t, int64_t>& leased_stays
 void Maintenance::ReleaseStays() {
   std::vector<Stay> stays = Reading(ReadPurgedStays);
   const LeasedVersions leased = ReadLeasedVersions(catalog_.folder().leases());
+  // A snapshot that was taken within a transaction has a version from before that one's files, but
+  // it keeps their writers' leases.
+  const std::unordered_set<std::string> announced = FilesBeingWritten(catalog_.folder().leases());
   std::map<int64_t, int64_t> leased_stays_by_file;
   std::erase_if(stays, [&](const Stay& stay) {
-    return IsLeased(stay, leased) && ++leased_stays_by_file[stay.file_id] > 0;
+    return (IsLeased(stay, leased) || announced.contains(stay.file_name)) &&
+           ++leased_stays_by_file[stay.file_id] > 0;
   });
 
   for (size_t done = 0; done < stays.size(); done += kStaysPerTransaction) {
