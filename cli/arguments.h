@@ -70,6 +70,7 @@ struct RecoverCommand {
 struct ClusteringCommand {
   std::optional<std::string> table;
   ClusteringSettings settings;
+  std::optional<std::string> report_file;
 };
 
 struct ReclusterCommand {

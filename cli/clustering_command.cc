@@ -9,6 +9,8 @@
 #include "cli/console.h"
 #include "cli/data_text.h"
 #include "cli/output.h"
+#include "cli/report_file.h"
+#include "drumlin/report.h"
 
 namespace drumlin::cli {
 namespace {
@@ -70,21 +72,19 @@ std::string_view NounOf(const ClusteringCommand& command, const Context& context
   return command.settings.unit == ParquetUnit::kFile ? "file" : "row group";
 }
 
+std::string Formatted(const ClusteringReport& report, std::string_view noun, Format format) {
+  if (format == Format::kJson) return ToJson(report) + "\n";
+  if (format == Format::kCsv) return Csv(report);
+  return ClusteringText(report, noun, Painter(STDOUT_FILENO));
+}
+
 }  // namespace
 
 ExitStatus Run(const ClusteringCommand& command, const Context& context) {
+  const ReportFile page(command.report_file, {context.files});
   const ClusteringReport report = Analyse(command, context);
-  switch (context.arguments.format) {
-    case Format::kJson:
-      WriteOutput(ToJson(report) + "\n");
-      break;
-    case Format::kCsv:
-      WriteOutput(Csv(report));
-      break;
-    case Format::kTable:
-      WriteOutput(ClusteringText(report, NounOf(command, context), Painter(STDOUT_FILENO)));
-      break;
-  }
+  page.WriteBeside(Formatted(report, NounOf(command, context), context.arguments.format),
+                   [&] { return ToHtml(report); });
   return ExitStatus::kSuccess;
 }
 

@@ -6,9 +6,13 @@
 #include <cmath>
 
 #include "cli/quantities.h"
+#include "report/clustering/wording.h"
 
 namespace drumlin::cli {
 namespace {
+
+using report::DepthBucket;
+using report::FormatMean;
 
 constexpr size_t kLineWidth = 80;
 constexpr size_t kHistogramWidth = 40;
@@ -25,12 +29,6 @@ std::string Repeat(std::string_view piece, size_t count) {
 
 std::string Padding(std::string_view text, size_t width) {
   return Repeat(" ", width - DisplayWidth(text));
-}
-
-// "1", "1.5", "14.27", "1,204".
-std::string FormatMean(double mean) {
-  if (mean >= 100) return FormatCount(static_cast<uint64_t>(std::llround(mean)));
-  return fmt::format("{}", std::round(mean * 100) / 100);
 }
 
 std::string Figures(const ClusteringDepth& depth, std::string_view noun, const Painter& painter) {
@@ -60,43 +58,22 @@ std::string Figures(const ClusteringDepth& depth, std::string_view noun, const P
   return text;
 }
 
-struct Bucket {
-  uint64_t first = 0;
-  uint64_t last = 0;
-  uint64_t partitions = 0;
-
-  std::string label() const {
-    return first == last ? FormatCount(first) : FormatCount(first) + "-" + FormatCount(last);
-  }
-};
-
-// From depth 1 to the greatest, with each run of empty buckets as one.
-std::vector<Bucket> BucketsOf(const ClusteringDepth& depth) {
-  std::vector<Bucket> buckets;
-  for (const auto& [last, partitions] : depth.depth_histogram) {
-    if (partitions == 0) continue;
-    const uint64_t first = depth.depth_histogram.contains(last - 1) ? last : last / 2 + 1;
-    const uint64_t next = buckets.empty() ? 1 : buckets.back().last + 1;
-    if (next < first) buckets.push_back({next, first - 1, 0});
-    buckets.push_back({first, last, partitions});
-  }
-  return buckets;
-}
-
 std::string Histogram(const ClusteringDepth& depth, const Painter& painter) {
-  const std::vector<Bucket> buckets = BucketsOf(depth);
-  const uint64_t most = std::ranges::max(buckets, {}, &Bucket::partitions).partitions;
+  const std::vector<DepthBucket> buckets = report::BucketsOf(depth);
+  const uint64_t most = std::ranges::max(buckets, {}, &DepthBucket::partitions).partitions;
   size_t label_width = 0;
-  for (const Bucket& bucket : buckets) label_width = std::max(label_width, bucket.label().size());
+  for (const DepthBucket& bucket : buckets)
+    label_width = std::max(label_width, bucket.label().size());
   std::string text;
-  for (const Bucket& bucket : buckets) {
+  for (const DepthBucket& bucket : buckets) {
     const std::string figures =
         fmt::format("  {:>{}}  {:>{}}", bucket.label(), label_width, FormatCount(bucket.partitions),
                     FormatCount(most).size());
     const std::string bar = Repeat("█", (bucket.partitions * kHistogramWidth + most - 1) / most);
-    text += bar.empty()
-                ? painter.Dim(figures)
-                : figures + "  " + (bucket.last <= 2 ? painter.Green(bar) : painter.Yellow(bar));
+    text += bar.empty() ? painter.Dim(figures)
+                        : figures + "  " +
+                              (bucket.last <= report::kSortedDepth ? painter.Green(bar)
+                                                                   : painter.Yellow(bar));
     text += "\n";
   }
   return text;

@@ -22,6 +22,8 @@ void AddClustering(CommandLine& line) {
       app, "--by", settings.unit,
       Choices<ParquetUnit>{{"row-group", ParquetUnit::kRowGroup}, {"file", ParquetUnit::kFile}},
       "What a partition is in Parquet [row-group]");
+  AddText(app, "--report", command.report_file, "Write the figures as one offline HTML page")
+      ->type_name("FILE");
 }
 
 void AddRecluster(CommandLine& line) {

@@ -1,4 +1,4 @@
-// Results as pages for people. docs/report.md and measuring.md describe them. Stateless.
+// Results as pages for people. docs/report.md describes them. Stateless.
 #pragma once
 
 #include <string>
@@ -15,5 +15,11 @@ DRUMLIN_API std::string ToHtml(const Advice& advice);
 // Its lists must agree in length, as those from Connection::Measure do.
 DRUMLIN_API std::string ToHtml(const Measurement& measurement);
 DRUMLIN_API std::string ToHtml(const ClusteringReport& report);
+
+// The same as one <div> for another's page, such as a notebook's, with its details folded. Its
+// styles stay within it and do not depend on that page's, and a page may hold any number.
+DRUMLIN_API std::string ToHtmlFragment(const Advice& advice);
+DRUMLIN_API std::string ToHtmlFragment(const Measurement& measurement);
+DRUMLIN_API std::string ToHtmlFragment(const ClusteringReport& report);
 
 }  // namespace drumlin

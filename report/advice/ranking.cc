@@ -44,7 +44,7 @@ Scatter::Point ChartPoint(const Advice& advice, size_t position, bool is_labelle
 }
 
 Html Unranked(std::string_view name) {
-  return Markup(R"(<span class="named"><span></span><span>{}</span></span>)", name);
+  return Markup(R"(<span class="named"><span>{}</span></span>)", name);
 }
 
 Html KeyCell(const Advice& advice, size_t position) {

@@ -70,8 +70,8 @@ std::string Render(const Page& page) {
 </body>
 </html>
 )",
-                page.kind, page.subject, Html::Trusted(std::string(StyleSheet())), links,
-                page.opening, sections, page.footer)
+                page.kind, page.subject, Html::Trusted(StyleSheet()), links, page.opening, sections,
+                page.footer)
       .markup();
 }
 

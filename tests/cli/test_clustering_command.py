@@ -279,3 +279,20 @@ def test_a_mistaken_call_is_pointed_at(example, call, message):
     assert message in error
     *_, text, mark = error.splitlines()
     assert text[mark.index("^") :].startswith("SYSTEM$")
+
+
+def test_a_report_is_written_beside_the_output(example):
+    done = example.run("clustering", "t", "--key", "a", "--format", "json", "--report", "r.html")
+    assert figures(json.loads(done.stdout)) == (3, 1.3333, 2)
+    assert "1.67 of 3 partitions" in (example.folder / "r.html").read_text()
+    refused = example.run("clustering", "t", "--key", "a", "--report", "no/r.html", status=1)
+    assert "no/r.html" in refused.stderr
+    assert refused.stdout == ""
+
+
+def test_a_report_may_not_replace_the_source(drumlin, lake):
+    lake("one.parquet", [1, 2, 3])
+    drumlin.db /= "one.parquet"
+    done = drumlin.run("clustering", "--key", "a", "--report", drumlin.db, status=2)
+    assert "would overwrite the input" in done.stderr
+    assert pq.read_table(drumlin.db).num_rows == 3

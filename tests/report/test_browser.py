@@ -1,100 +1,12 @@
-"""The pages of made-up and of real advice and measurements, in a real browser."""
+"""The pages of made-up and of real results, in a real browser."""
 
 import math
-import os
-import subprocess
 
 import pytest
-from browser import Browser, find_browser
+from page_checks import COLLISIONS, FAINT_TEXT, HOSTILE, OPEN_ALL, OVERFLOWS, PAGES, texts
 
-SAMPLES = [
-    *("usual", "one", "fifty", "none", "keep", "empty", "crowded", "many_shapes"),
-    *("hostile", "long", "zero", "nan", "infinite"),
-]
-MEASUREMENTS = [
-    *("usual", "tie", "alone", "many", "zero", "nan", "not_cold", "differing"),
-    *("hostile", "hostile_differing", "long", "real"),
-]
-PAGES = [*SAMPLES, "real", *(f"measured_{name}" for name in MEASUREMENTS)]
 # The least width of each layout, and the width of A4 within its margins.
 VIEWS = [(320, "screen"), (560, "screen"), (752, "screen"), (912, "screen"), (688, "print")]
-HOSTILE = "<x-bad>\"'></title></style></script><script>window.bad=1</script><img src=x>&lt;{}שלום"
-HOSTILE += r"\u202e\xff\x00"
-
-OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
-
-# Whatever is wider than its box, but for the heat map's scroller and text for screen readers.
-OVERFLOWS = """
-[...document.querySelectorAll('html, body, body :not(svg *)')]
-  .filter(each => each.clientWidth > 0 && each.scrollWidth > each.clientWidth + 1)
-  .filter(each => !each.matches('.scroller, .unseen'))
-  .map(each => each.outerHTML.slice(0, 120))
-"""
-
-# Text of the chart that leaves it, or meets other text or a labelled dot.
-COLLISIONS = """
-[...document.querySelectorAll('.plot')].filter(plot => plot.checkVisibility()).flatMap(plot => {
-  const box = each => each.getBoundingClientRect();
-  const meet = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 &&
-                         a.top < b.bottom - 1 && b.top < a.bottom - 1;
-  const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 &&
-                           a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
-  const things = [...plot.querySelectorAll('text, .point circle')];
-  return [...plot.querySelectorAll('text')]
-    .filter(text => !within(box(text), box(plot)) ||
-                    things.some(other => other != text && meet(box(text), box(other))))
-    .map(text => text.textContent);
-})
-"""
-
-# Text whose contrast with its background is under 4.5, by the formula of WCAG 2.
-FAINT_TEXT = """
-[...document.querySelectorAll('body *')].filter(each => {
-  if (![...each.childNodes].some(node => node.nodeType == 3 && node.data.trim())) return false;
-  if (!each.checkVisibility() || each.matches('title')) return false;
-  const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(c => c / 255)
-    .map(c => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
-    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
-  let under = each;
-  while (getComputedStyle(under).backgroundColor == 'rgba(0, 0, 0, 0)') under = under.parentElement;
-  const ratio = light(getComputedStyle(each)[each.matches('text') ? 'fill' : 'color']) /
-                light(getComputedStyle(under).backgroundColor);
-  return Math.max(ratio, 1 / ratio) < 4.5;
-}).map(each => each.outerHTML.slice(0, 120))
-"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = find_browser()
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "no Chromium is on PATH; on Debian, `apt-get install chromium`"
-        )
-    opened = Browser(program, tmp_path_factory.mktemp("browser"))
-    yield opened
-    opened.close()
-
-
-@pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pages")
-    (folder / "w.sql").write_text(
-        "".join(
-            f"SELECT COUNT(*) FROM orders WHERE tenant_id = {n};\n"
-            f"SELECT SUM(amount) FROM orders WHERE order_date = '2025-03-{n:02}';\n"
-            for n in range(1, 21)
-        )
-    )
-    for command in (
-        "report_samples .",
-        "drumlin generate db orders --rows 50000 --partition-rows 1000",
-        "drumlin advise db orders --workload w.sql --candidates 12 --verify --report real.html",
-        "drumlin measure db --workload w.sql --tables orders --try tenant_id --runs 3"
-        " --report measured_real.html",
-    ):
-        subprocess.run(command.split(), cwd=folder, check=True)
-    return folder
 
 
 @pytest.fixture
@@ -105,10 +17,6 @@ def show(browser, pages):
         return browser
 
     return open_page
-
-
-def texts(page, selector):
-    return page.evaluate(f"[...document.querySelectorAll('{selector}')].map(e => e.textContent)")
 
 
 def test_every_sample_is_tested(pages):
@@ -203,7 +111,7 @@ def test_a_light_shape_that_gets_worse_is_shown_and_marked(show):
     assert "Not shown: 279 lighter shapes" in texts(page, "#shapes")[0]
 
 
-@pytest.mark.parametrize("name", ["usual", "measured_usual"])
+@pytest.mark.parametrize("name", ["usual", "measured_usual", "depth_sorted"])
 def test_text_is_legible_in_light_and_dark(show, name):
     page = show(name)
     backgrounds = set()
@@ -281,3 +189,25 @@ def test_medians_and_ratios_lie_where_their_axes_say(show):
     ]:
         place = places(page, f"#ratios {selector}", attribute)[0]
         assert place == pytest.approx(ticks["1"] + halving * math.log2(ratio), abs=0.05)
+
+
+def test_a_clustering_page_gives_the_figures_the_ranges_and_the_depths(show):
+    page = show("depth_shuffled")
+    assert texts(page, "h1") == ["Clustering of events by tenant_id, day"]
+    assert "opens 90 of 120 partitions" in texts(page, "h1 + p")[0]
+    assert texts(page, ".tiles dd")[0].startswith("96.25")
+    assert len(texts(page, ".ranges line")) == 48
+    depths = [name.removeprefix("Depth ") for name in texts(page, "#depths .bars span:first-child")]
+    assert depths == ["1-2", "3", "4-16", "17-32", "33-64", "65-128"]
+    assert texts(page, "#depths .bars b") == ["0", "2", "0", "18", "0", "100"]
+    assert texts(page, ".points li") == ["Bounds come from column statistics."]
+    assert texts(page, ".ranges.good") == []
+    assert len(texts(show("depth_sorted"), ".ranges.good")) == 1
+    assert texts(show("depth_empty"), "h1 + p") == ["There is no partition to measure."]
+
+
+def test_a_clustering_pages_names_and_keys_stay_text(show):
+    page = show("depth_hostile")
+    assert texts(page, "x-bad, script, img") == []
+    assert texts(page, "h1") == [f"Clustering of {HOSTILE} by {HOSTILE}"]
+    assert texts(page, ".points li") == [HOSTILE]

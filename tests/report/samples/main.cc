@@ -1,4 +1,4 @@
-// report_samples FOLDER: writes the page of each sample there.
+// report_samples FOLDER: writes the page and the fragment of each sample there.
 #include <fstream>
 #include <iostream>
 
@@ -12,13 +12,17 @@ int main(int argc, char** argv) {
     return 2;
   }
   std::map<std::string, std::string> pages;
-  for (const auto& [name, advice] : drumlin::report::AllSamples())
-    pages[name] = drumlin::ToHtml(advice);
-  for (const auto& [name, measurement] : drumlin::report::AllSampleMeasurements()) {
-    pages["measured_" + name] = drumlin::ToHtml(measurement);
-  }
+  const auto add = [&pages](const std::string& prefix, const auto& samples) {
+    for (const auto& [name, sample] : samples) {
+      pages[prefix + name + ".html"] = drumlin::ToHtml(sample);
+      pages[prefix + name + ".fragment"] = drumlin::ToHtmlFragment(sample);
+    }
+  };
+  add("", drumlin::report::AllSamples());
+  add("measured_", drumlin::report::AllSampleMeasurements());
+  add("depth_", drumlin::report::AllSampleClusterings());
   for (const auto& [name, page] : pages) {
-    const std::string path = std::string(argv[1]) + "/" + name + ".html";
+    const std::string path = std::string(argv[1]) + "/" + name;
     if (!(std::ofstream(path) << page << std::flush)) {
       std::cerr << "cannot write " << path << "\n";
       return 1;

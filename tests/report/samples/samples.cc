@@ -149,6 +149,36 @@ Advice ManyShapes() {
   return advice;
 }
 
+void MakeHostile(std::string& text) {
+  // test_browser.py looks for the same text. The bytes at its end are U+202E, and no UTF-8.
+  text = R"(<x-bad>"'></title></style></script><script>window.bad=1</script><img src=x>&lt;{}שלום)";
+  text += {'\xe2', '\x80', '\xae', '\xff', '\0'};
+}
+
+void Lengthen(std::string& text) { text += "_" + std::string(200, 'W') + "顧客番号"; }
+
+ClusteringReport SampleClustering(bool sorted) {
+  ClusteringReport report{.table = "events",
+                          .key = "tenant_id, day",
+                          .depth = {kPartitions, 3, 100, 0.35, 1.17, 1.2, {{1, 100}, {2, 20}}},
+                          .ranges = Ranges(sorted),
+                          .notes = {"Bounds come from column statistics."}};
+  if (!sorted) {
+    report.depth = {kPartitions, 0, 0, 108.5, 96.25, 90, {{3, 2}, {32, 18}, {128, 100}}};
+  }
+  for (uint64_t depth = 0; depth <= 16; ++depth) report.depth.depth_histogram.emplace(depth, 0);
+  return report;
+}
+
+ClusteringReport WithText(ClusteringReport report, void (*change)(std::string&)) {
+  for (std::string* text : {&report.table, &report.key, &report.notes.front()}) change(*text);
+  for (DrawnRange& range : report.ranges) {
+    change(range.lo);
+    change(range.hi);
+  }
+  return report;
+}
+
 }  // namespace
 
 Advice SampleAdvice(size_t candidates) {
@@ -183,14 +213,9 @@ Advice SampleAdvice(size_t candidates) {
 
 std::map<std::string, Advice> AllSamples() {
   Advice hostile = SampleAdvice(12);
-  ChangeText(hostile, [](std::string& text) {
-    // test_browser.py looks for the same text. The bytes at its end are U+202E, and no UTF-8.
-    text =
-        R"(<x-bad>"'></title></style></script><script>window.bad=1</script><img src=x>&lt;{}שלום)";
-    text += {'\xe2', '\x80', '\xae', '\xff', '\0'};
-  });
+  ChangeText(hostile, MakeHostile);
   Advice lengthy = SampleAdvice(12);
-  ChangeText(lengthy, [](std::string& text) { text += "_" + std::string(200, 'W') + "顧客番号"; });
+  ChangeText(lengthy, Lengthen);
   return {{"usual", SampleAdvice(14)},
           {"one", SampleAdvice(1)},
           {"fifty", SampleAdvice(50)},
@@ -204,6 +229,14 @@ std::map<std::string, Advice> AllSamples() {
           {"zero", WithEveryFigure(0)},
           {"nan", WithEveryFigure(std::numeric_limits<double>::quiet_NaN())},
           {"infinite", WithEveryFigure(std::numeric_limits<double>::infinity())}};
+}
+
+std::map<std::string, ClusteringReport> AllSampleClusterings() {
+  return {{"sorted", SampleClustering(true)},
+          {"shuffled", SampleClustering(false)},
+          {"empty", ClusteringReport()},
+          {"hostile", WithText(SampleClustering(false), MakeHostile)},
+          {"long", WithText(SampleClustering(true), Lengthen)}};
 }
 
 }  // namespace drumlin::report

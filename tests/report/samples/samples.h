@@ -1,4 +1,4 @@
-// Made-up advice, of the usual kind and of every awkward one. Stateless.
+// Made-up advice and clustering reports, of the usual kind and of every awkward one. Stateless.
 #pragma once
 
 #include <map>
@@ -13,5 +13,6 @@ Advice SampleAdvice(size_t candidates);
 
 // By name.
 std::map<std::string, Advice> AllSamples();
+std::map<std::string, ClusteringReport> AllSampleClusterings();
 
 }  // namespace drumlin::report
