@@ -7,7 +7,11 @@
 Importing it loads neither the engine nor pyarrow, pandas, Polars or DuckDB.
 """
 
+from typing import TYPE_CHECKING
+
+from drumlin import analysis
 from drumlin._handle import Column, Progress
+from drumlin.analysis.standalone import advise, clustering, forecast_retention
 from drumlin.database import Connection, LoadReport, connect
 from drumlin.errors import (
     ArgumentTypeError,
@@ -28,12 +32,25 @@ from drumlin.errors import (
 from drumlin.result import Result
 from drumlin.table import Scan, Table
 
+if TYPE_CHECKING:
+    from drumlin.analysis import Advice, ClusteringReport, Measurement
+else:
+
+    def __getattr__(name: str) -> type:
+        """Gives the classes that drumlin.analysis makes on first use."""
+        if name in __all__:
+            return getattr(analysis, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
 __version__ = "0.1.0"
 
 __all__ = [
+    "Advice",
     "ArgumentTypeError",
     "BindingError",
     "CancelledError",
+    "ClusteringReport",
     "Column",
     "ConflictError",
     "Connection",
@@ -43,6 +60,7 @@ __all__ = [
     "InternalError",
     "IoError",
     "LoadReport",
+    "Measurement",
     "Notice",
     "OutOfMemoryError",
     "Progress",
@@ -52,5 +70,9 @@ __all__ = [
     "Table",
     "UnsupportedError",
     "UsageError",
+    "advise",
+    "analysis",
+    "clustering",
     "connect",
+    "forecast_retention",
 ]

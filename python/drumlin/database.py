@@ -12,6 +12,7 @@ from drumlin import _frames
 from drumlin._arguments import PathLike, choice, optional_count, path_bytes, size, texts
 from drumlin._handle import Handle, Progress, ProgressCallback, check_callback, to_columns
 from drumlin._parameters import Parameters, bind
+from drumlin.analysis import AnalysisMethods
 from drumlin.errors import DataError, Error, UsageError, wrong_type
 from drumlin.result import Result
 from drumlin.table import Table
@@ -102,7 +103,7 @@ def _load_native() -> None:
     os.register_at_fork(before=native.prepare_for_fork)
 
 
-class Connection(Handle):
+class Connection(Handle, AnalysisMethods):
     """A session with a database: its settings, its transaction and its temporary tables.
 
     Threads that share one take turns. Closing it rolls back an open transaction.

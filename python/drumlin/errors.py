@@ -115,20 +115,30 @@ _CLASSES: dict[int, type[Error]] = {
 # The engine's advice names the command line's flags.
 _KEYWORDS = {
     "--cluster-by": "cluster_by=",
+    "--cold": "cold_seconds=",
     "--date-order dmy": 'date_order="dmy"',
     "--date-order mdy": 'date_order="mdy"',
-    "--decimal-mark": "decimal_mark=",
     "--decimal-mark comma": 'decimal_mark="comma"',
     "--decimal-mark point": 'decimal_mark="point"',
+    "--decimal-mark": "decimal_mark=",
     "--delimiter": "delimiter=",
     "--encoding": "encoding=",
+    "--full-rows": "full_rows=",
+    "--loads-per-day": "loads_per_day=",
     "--local-spill-limit": "local_spill_limit=",
+    "--measurement": "measurement=",
     "--memory-limit": "memory_limit=",
     "--no-header": "header=False",
     "--null": "null=",
+    "--partition-rows": "partition_rows=",
+    "--queries-per-day": "queries_per_day=",
     "--replace": "replace=True",
+    "--rows-per-day": "rows_per_day=",
     "--skip-loaded": "skip_loaded=True",
     "--skip-rows": "skip_rows=",
+    "--warm": "warm_seconds=",
+    "--workload": "workload=",
+    "`drumlin clustering --exact`": "exact=True",
 }
 
 

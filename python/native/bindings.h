@@ -53,5 +53,8 @@ nb::object ToPython(std::shared_ptr<ResultHandle> result);
 void BindConnection(nb::module_& module);
 void BindResult(nb::module_& module);
 void BindTable(nb::module_& module);
+// These two add methods to the connection's class, and so come after BindConnection.
+void BindAnalysis(nb::module_& module);
+void BindUpkeep();
 
 }  // namespace drumlin::python

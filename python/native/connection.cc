@@ -2,40 +2,12 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 
-#include <initializer_list>
-
 #include "python/native/bindings.h"
 #include "python/native/capsules.h"
+#include "python/native/fields.h"
 
 namespace drumlin::python {
 namespace {
-
-// The Python side has checked each keyword, and gives an enum as its number.
-template <typename Value>
-void Take(const nb::kwargs& given, const char* name, Value& out) {
-  if constexpr (std::is_enum_v<Value>) {
-    out = static_cast<Value>(nb::cast<int>(given[name]));
-  } else {
-    out = nb::cast<Value>(given[name]);
-  }
-}
-
-void TakeText(const nb::kwargs& given, const char* name, std::optional<std::string>& out) {
-  if (!given[name].is_none()) out = Utf8(given[name], name);
-}
-
-nb::dict Dict(std::initializer_list<std::pair<const char*, nb::object>> fields) {
-  nb::dict dict;
-  for (const auto& [name, value] : fields) dict[name] = value;
-  return dict;
-}
-
-template <typename Item, typename Convert>
-nb::list List(const std::vector<Item>& items, Convert convert) {
-  nb::list list;
-  for (const Item& item : items) list.append(convert(item));
-  return list;
-}
 
 std::unique_ptr<PyConnection> Connect(Database database) {
   return std::make_unique<PyConnection>(std::make_shared<OpenSession>(std::move(database)));

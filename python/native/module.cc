@@ -53,6 +53,8 @@ void Bind(nb::module_& module) {
   BindResult(module);
   BindTable(module);
   BindConnection(module);
+  BindAnalysis(module);
+  BindUpkeep();
 }
 
 }  // namespace
