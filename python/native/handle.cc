@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "drumlin/fork.h"
 #include "python/native/interrupts.h"
 
 namespace drumlin::python {
@@ -40,6 +41,7 @@ Handle::Handle(const char* noun, std::shared_ptr<void> object, void (*cancel)(vo
 }
 
 Handle::~Handle() {
+  if (IsForkedChild()) return;
   {
     const std::scoped_lock lock(AllHandles().mutex);
     AllHandles().handles.erase(this);
@@ -50,6 +52,7 @@ Handle::~Handle() {
 }
 
 void Handle::Lock() {
+  ThrowIfForkedChild();
   ThrowIfExiting();
   const std::thread::id self = std::this_thread::get_id();
   bool locked = owner_ != self && turn_.try_lock();
@@ -104,6 +107,10 @@ std::shared_ptr<void> Handle::TakeObject() {
 }
 
 void Handle::Close() {
+  if (IsForkedChild()) {
+    closed_ = true;
+    return;
+  }
   const Busy busy;
   Lock();
   const WithoutGil unlocked;
@@ -112,11 +119,13 @@ void Handle::Close() {
 }
 
 void Handle::Cancel() {
+  if (IsForkedChild()) return;
   const std::scoped_lock lock(object_mutex_);
   if (object_ != nullptr) cancel_(object_.get());
 }
 
 void Handle::CancelAllInUse() {
+  if (IsForkedChild()) return;
   const std::scoped_lock lock(AllHandles().mutex);
   for (Handle* handle : AllHandles().handles) {
     if (handle->owner_ != std::thread::id()) handle->Cancel();
@@ -124,6 +133,7 @@ void Handle::CancelAllInUse() {
 }
 
 void Handle::CloseAllIdle() {
+  if (IsForkedChild()) return;
   std::vector<std::shared_ptr<void>> objects;
   const std::scoped_lock lock(AllHandles().mutex);
   for (Handle* handle : AllHandles().handles) {

@@ -1,5 +1,6 @@
 // An object of the engine as Python holds it: threads take turns with it, it can be closed while
 // they wait, and it is destroyed without the GIL. Safe from any thread.
+// In a forked child no lock is touched, since a thread of the parent may have held it.
 #pragma once
 
 #include <atomic>

@@ -49,10 +49,16 @@ class Listener {
 
   bool armed() const { return cancel_ != nullptr; }
 
-  void Arm(const std::function<void()>& cancel) {
+  // False if Python takes another thread for its main one, as it can when it is embedded.
+  bool Arm(const std::function<void()>& cancel) {
     const std::scoped_lock lock(mutex_);
-    previous_fd_ = nb::cast<int>(set_wakeup_fd(pipe_[1]));
-    cancel_ = &cancel;
+    cancel_ = &cancel;  // First, since the next call lets other threads run, and one may fork.
+    try {
+      previous_fd_ = nb::cast<int>(set_wakeup_fd(pipe_[1]));
+    } catch (const nb::python_error&) {
+      cancel_ = nullptr;
+    }
+    return armed();
   }
 
   // Gives whether there was a Ctrl-C.
@@ -106,8 +112,7 @@ Listener* listener = nullptr;
 void RunListening(const std::function<void()>& work, const std::function<void()>& cancel) {
   if (listener == nullptr) listener = new Listener;
   Listener& own = *listener;
-  if (own.armed()) return Unlocked(work);
-  own.Arm(cancel);
+  if (own.armed() || !own.Arm(cancel)) return Unlocked(work);
   try {
     CheckSignals();
     Unlocked(work);

@@ -1,5 +1,6 @@
 #include <nanobind/stl/optional.h>
 
+#include "drumlin/fork.h"
 #include "drumlin/script.h"
 #include "drumlin/sizes.h"
 #include "python/native/bindings.h"
@@ -49,7 +50,10 @@ void Bind(nb::module_& module) {
 
   module.def("library_version", [] { return Text(LibraryVersion()); });
   module.def("parse_size", [](nb::handle text) { return ParseSize(Utf8(text, "a size")); });
-  module.def("prepare_for_fork", StopListening);
+  module.def("prepare_for_fork", [] {
+    StopListening();
+    Unlocked(PrepareForFork);
+  });
   BindResult(module);
   BindTable(module);
   BindConnection(module);
