@@ -97,6 +97,12 @@ def parse_arguments() -> argparse.Namespace:
         help="in place of both suites, compare the advisor's predictions with built layouts "
         f"(default: {advice.ACCURACY_ROWS} rows)",
     )
+    instead(
+        "--embedding",
+        action="store_true",
+        help="in place of both suites, time a table in Python: through DuckDB and Polars, exported "
+        "to Arrow, and read by key",
+    )
     arguments = parser.parse_args()
     if arguments.runs is None:
         arguments.runs = 3 if arguments.sort else 7
@@ -104,7 +110,7 @@ def parse_arguments() -> argparse.Namespace:
     rows = (arguments.advice, arguments.accuracy)
     if any(s is not None and s <= 0 for s in (*sizes, *rows, arguments.spill)):
         parser.error("every size and count must be positive")
-    if arguments.accuracy:
+    if arguments.accuracy or arguments.embedding:
         return arguments
     if arguments.spill:
         if not any(map(arguments.filter.search, spill.QUERIES)):
@@ -267,6 +273,12 @@ def main() -> int:
         elif arguments.spill:
             options = (arguments.spill, arguments.threads, arguments.filter, arguments.reuse)
             return 0 if spill.report(data, *options) else 1
+        elif arguments.embedding:
+            # What it imports would count in the peak memory of the other benchmarks' children.
+            from bench import embedding
+
+            sizes = (arguments.scale, arguments.threads, arguments.runs)
+            return 0 if embedding.report(data, *sizes, arguments.filter, arguments.reuse) else 1
         elif arguments.advice:
             advice.report_speed(data / "advice", arguments.advice, arguments.threads)
         elif arguments.accuracy:

@@ -11,6 +11,7 @@ import pytest
 
 from bench import loading, sorting
 from bench.answers import find_difference
+from bench.embedding_queries import host_queries
 from bench.suite import Query, read_suite
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -128,3 +129,9 @@ def test_a_different_answer_fails_the_run(bench, tmp_path):
     assert result.returncode == 1
     assert "DIFFERS" in result.stdout
     assert "left_out" not in result.stdout
+
+
+def test_the_embedding_benchmark_checks_both_hosts_the_export_and_point_queries(bench):
+    result = bench("--embedding")
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("same |") == 2 * len(host_queries(1)) + 3
