@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/results/shelf.h"
 #include "storage/file_id.h"
 #include "storage/partition/wire.h"
 
@@ -21,6 +22,7 @@ namespace drumlin {
 namespace {
 
 constexpr std::string_view kEntrySuffix = ".result";
+constexpr std::string_view kShelfSuffix = ".shelf";
 constexpr std::string_view kUnfinishedSuffix = ".unfinished";
 constexpr std::array<char, 8> kMagic = {'D', 'R', 'U', 'M', 'L', 'I', 'N', 'R'};
 constexpr int64_t kMicrosPerSecond = 1'000'000;
@@ -57,45 +59,89 @@ bool SetLastUse(const std::string& path, int64_t micros) {
 }
 
 // A use far in the future was dated by a wrong clock, and must not keep its entry for good.
-bool HasExpired(const struct stat& status, int64_t now_micros) {
-  return std::abs(now_micros - LastUse(status)) >= ResultStore::kIdleMicros;
+bool HasExpired(int64_t last_use_micros, int64_t now_micros) {
+  return last_use_micros <= now_micros - ResultStore::kIdleMicros ||
+         last_use_micros >= now_micros + ResultStore::kIdleMicros;
+}
+
+Shelf::IsExpired ExpiryAt(int64_t now_micros) {
+  return [now_micros](int64_t last_use_micros) { return HasExpired(last_use_micros, now_micros); };
+}
+
+std::optional<Shelf> OpenShelf(const std::string& path, int flags) {
+  std::optional<PosixFile> file =
+      path.empty() ? std::nullopt : PosixFile::OpenIfPresent(path, flags);
+  if (!file) return std::nullopt;
+  return Shelf(*std::move(file));
 }
 
 }  // namespace
 
 void ResultStore::Entry::Renew(int64_t now_micros) const noexcept {
-  SetLastUse(path, std::min(now_micros, created_micros + kLifeMicros - kIdleMicros));
+  const int64_t micros = std::min(now_micros, created_micros + kLifeMicros - kIdleMicros);
+  if (!shelved_as) {
+    SetLastUse(path, micros);
+    return;
+  }
+  try {
+    std::optional<Shelf> shelf = OpenShelf(path, O_RDWR);
+    if (!shelf) return;
+    if (const auto slot = shelf->Find(*shelved_as)) shelf->SetLastUse(*slot, micros);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // On a read-only disk it expires a day after its last use elsewhere.
+  }
 }
 
-std::string ResultStore::PathOf(std::span<const uint8_t> key) const {
+ResultStore::Places ResultStore::PlacesOf(std::span<const uint8_t> key) const {
   const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
-  return fmt::format("{}/{:016x}{:016x}{}", folder_, hash.high64, hash.low64, kEntrySuffix);
+  return {
+      .file = fmt::format("{}/{:016x}{:016x}{}", folder_, hash.high64, hash.low64, kEntrySuffix),
+      .shelf = shelves_ == 0
+                   ? ""
+                   : fmt::format("{}/{}{}", folder_, hash.high64 % shelves_, kShelfSuffix),
+      .label = hash.low64};
+}
+
+std::optional<ResultStore::Entry> ResultStore::ReadShelved(const Places& places,
+                                                           int64_t now_micros) {
+  const std::optional<Shelf> shelf = OpenShelf(places.shelf, O_RDONLY);
+  const std::optional<size_t> slot = shelf ? shelf->Find(places.label) : std::nullopt;
+  if (!slot || HasExpired(shelf->label(*slot).last_use_micros, now_micros)) return std::nullopt;
+  return Entry{.path = places.shelf, .shelved_as = places.label, .file = shelf->Read(*slot)};
+}
+
+std::optional<ResultStore::Entry> ResultStore::ReadFile(const Places& places, uint64_t max_bytes,
+                                                        int64_t now_micros) {
+  const std::optional<PosixFile> file = PosixFile::OpenIfPresent(places.file, O_RDONLY);
+  if (!file) return std::nullopt;
+  const struct stat status = file->Status();
+  if (HasExpired(LastUse(status), now_micros) || std::cmp_greater(status.st_size, max_bytes)) {
+    return std::nullopt;
+  }
+  Entry entry{.path = places.file, .file = Buffer(status.st_size)};
+  entry.file.Resize(file->ReadAt(0, {entry.file.data(), entry.file.size()}));
+  return entry;
 }
 
 std::optional<ResultStore::Entry> ResultStore::Find(std::span<const uint8_t> key,
                                                     uint64_t max_value_bytes,
                                                     int64_t now_micros) const noexcept {
   try {
-    Entry entry{.path = PathOf(key)};
-    const std::optional<PosixFile> file = PosixFile::OpenIfPresent(entry.path, O_RDONLY);
-    if (!file) return std::nullopt;
-    const struct stat status = file->Status();
-    if (HasExpired(status, now_micros) ||
-        std::cmp_greater(status.st_size, sizeof(Header) + key.size() + max_value_bytes)) {
-      return std::nullopt;
-    }
-    entry.file.Resize(status.st_size);
-    entry.file.Resize(file->ReadAt(0, {entry.file.data(), entry.file.size()}));
+    const Places places = PlacesOf(key);
+    std::optional<Entry> entry = ReadShelved(places, now_micros);
+    if (!entry) entry = ReadFile(places, sizeof(Header) + key.size() + max_value_bytes, now_micros);
+    if (!entry) return std::nullopt;
 
-    WireReader reader(entry.file.bytes());
+    WireReader reader(entry->file.bytes());
     const auto header = reader.Fixed<Header>();
     if (header.magic != kMagic || !std::ranges::equal(reader.Bytes(header.key_bytes), key) ||
+        reader.rest().size() > max_value_bytes ||
         header.checksum != Checksum(header.created_micros, key, reader.rest()) ||
         now_micros - header.created_micros >= kLifeMicros) {
       return std::nullopt;
     }
-    entry.created_micros = header.created_micros;
-    entry.value = reader.rest();
+    entry->created_micros = header.created_micros;
+    entry->value = reader.rest();
     return entry;
   } catch (const std::exception&) {
     return std::nullopt;
@@ -104,25 +150,53 @@ std::optional<ResultStore::Entry> ResultStore::Find(std::span<const uint8_t> key
 
 void ResultStore::Put(std::span<const uint8_t> key, std::span<const uint8_t> value,
                       int64_t now_micros) const noexcept {
-  std::string unfinished;
   try {
-    if (!TakeRoom(UnitsOf(sizeof(Header) + key.size() + value.size()), now_micros)) return;
-    const std::string path = PathOf(key);
+    const Places places = PlacesOf(key);
     const Header header{.checksum = Checksum(now_micros, key, value),
                         .created_micros = now_micros,
                         .key_bytes = key.size()};
     const std::array<std::span<const uint8_t>, 3> parts = {
         {{reinterpret_cast<const uint8_t*>(&header), sizeof header}, key, value}};
-    unfinished = fmt::format("{}/{}{}", folder_, FileId::Random().Hex(), kUnfinishedSuffix);
+    const uint64_t bytes = sizeof header + key.size() + value.size();
+    if (shelves_ > 0 && bytes <= Shelf::kSlotBytes) {
+      Buffer entry;
+      for (const std::span<const uint8_t> part : parts) entry.Append(part.data(), part.size());
+      Shelve(places, entry.bytes(), now_micros);
+    } else if (TakeRoom(UnitsOf(bytes), now_micros)) {
+      WriteFile(places, parts, now_micros);
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The query has its rows, and the next one will compute them again.
+  }
+}
+
+// A file of the same key stays until it expires, as Find looks on the shelf first.
+void ResultStore::Shelve(const Places& places, std::span<const uint8_t> entry,
+                         int64_t now_micros) const {
+  if (std::optional<PosixFile> file = OpenForWriting(places.shelf, O_RDWR)) {
+    Shelf(*std::move(file)).Put(places.label, entry, now_micros, ExpiryAt(now_micros));
+  }
+}
+
+void ResultStore::WriteFile(const Places& places, std::span<const std::span<const uint8_t>> parts,
+                            int64_t now_micros) const {
+  const std::string unfinished =
+      fmt::format("{}/{}{}", folder_, FileId::Random().Hex(), kUnfinishedSuffix);
+  try {
     // No sync: after a power cut, the checksum finds a torn file.
     PosixFile::Open(unfinished, O_WRONLY | O_CREAT | O_EXCL).Append(parts);
     // A rename over another file would make ext4 write this one out at once.
-    RemoveFile(path);
-    if (!SetLastUse(unfinished, now_micros) || rename(unfinished.c_str(), path.c_str()) != 0) {
-      FailWithErrno("create", path);
+    RemoveFile(places.file);
+    if (!SetLastUse(unfinished, now_micros) ||
+        rename(unfinished.c_str(), places.file.c_str()) != 0) {
+      FailWithErrno("create", places.file);
     }
   } catch (const std::exception&) {
-    if (!unfinished.empty()) unlink(unfinished.c_str());
+    unlink(unfinished.c_str());
+    throw;
+  }
+  if (std::optional<Shelf> shelf = OpenShelf(places.shelf, O_RDWR)) {
+    if (const auto slot = shelf->Find(places.label)) shelf->Erase(*slot);
   }
 }
 
@@ -131,19 +205,35 @@ uint64_t ResultStore::RemoveExpired(int64_t now_micros) const noexcept {
     if (!StatusOf(folder_)) return 0;
     std::optional<PosixFile> tally = OpenTally();
     if (!tally || !tally->TryLock(LockMode::kExclusive)) return 0;
-    return Sweep(*tally, room_units_, now_micros);
+    return Sweep(*tally, room_units_, now_micros) + SweepShelves(now_micros);
   } catch (const std::exception&) {
     return 0;
   }
 }
 
-std::optional<PosixFile> ResultStore::OpenTally() const {
-  constexpr int kFlags = O_WRONLY | O_APPEND;
-  if (auto tally = PosixFile::OpenIfPresent(tally_path(), kFlags)) return tally;
+uint64_t ResultStore::SweepShelves(int64_t now_micros) const {
+  uint64_t removed = 0;
+  for (const std::string& name : ListFolder(folder_)) {
+    if (!name.ends_with(kShelfSuffix)) continue;
+    const std::string path = folder_ + '/' + name;
+    std::optional<Shelf> shelf = OpenShelf(path, O_RDWR);
+    if (!shelf) continue;
+    removed += shelf->EraseExpired(ExpiryAt(now_micros));
+    if (shelf->empty()) RemoveFile(path);
+  }
+  return removed;
+}
+
+std::optional<PosixFile> ResultStore::OpenForWriting(const std::string& path, int flags) const {
+  if (auto file = PosixFile::OpenIfPresent(path, flags)) return file;
   // Only a DB that Drumlin has written to has leases/.
   if (access(db_.leases().c_str(), W_OK) != 0) return std::nullopt;
   if (mkdir(folder_.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) return std::nullopt;
-  return PosixFile::Open(tally_path(), kFlags | O_CREAT);
+  return PosixFile::Open(path, flags | O_CREAT);
+}
+
+std::optional<PosixFile> ResultStore::OpenTally() const {
+  return OpenForWriting(tally_path(), O_WRONLY | O_APPEND);
 }
 
 // The tally's length is the number of units taken, since appends add up without a lock. It still
@@ -181,7 +271,7 @@ uint64_t ResultStore::Sweep(const PosixFile& tally, uint64_t kept_units, int64_t
     std::string path = folder_ + '/' + name;
     const std::optional<struct stat> status = StatusOf(path);
     if (!status || !S_ISREG(status->st_mode)) continue;
-    if (is_unfinished || HasExpired(*status, now_micros)) {
+    if (is_unfinished || HasExpired(LastUse(*status), now_micros)) {
       RemoveFile(path);
       ++removed;
     } else {

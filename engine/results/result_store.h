@@ -1,4 +1,5 @@
 // The files of the result cache: bytes under a key, for a limited time and in limited room.
+// A small entry shares a Shelf, and any other has a file of its own.
 // docs/format.md has their form. Nothing here waits for a lock, and a fault of the disk is a miss.
 // Safe from any thread, and beside other processes.
 #pragma once
@@ -19,7 +20,9 @@ class ResultStore {
  public:
   static constexpr int64_t kIdleMicros = kMicrosPerDay;
   static constexpr int64_t kLifeMicros = 31 * kMicrosPerDay;
-  static constexpr uint64_t kDefaultRoomBytes = uint64_t{256} << 20;
+  static constexpr uint64_t kDefaultRoomBytes = uint64_t{224} << 20;
+  // Beside that room: 8,192 slots, in 32 MiB.
+  static constexpr uint64_t kDefaultShelves = 512;
   // An entry counts as a whole number of these. That bounds the number of files too, and with it
   // the pause of the query that has to make room.
   static constexpr uint64_t kUnitBytes = uint64_t{64} << 10;
@@ -29,14 +32,19 @@ class ResultStore {
     void Renew(int64_t now_micros) const noexcept;
 
     std::string path;
+    std::optional<uint64_t> shelved_as;  // Its label's hash, if `path` is a shelf.
     int64_t created_micros = 0;
     Buffer file;
     std::span<const uint8_t> value;  // Within `file`.
   };
 
   // Touches nothing.
-  explicit ResultStore(const std::string& db_folder, uint64_t room_bytes = kDefaultRoomBytes)
-      : db_(db_folder), folder_(db_.path() + "/results"), room_units_(room_bytes / kUnitBytes) {}
+  explicit ResultStore(const std::string& db_folder, uint64_t room_bytes = kDefaultRoomBytes,
+                       uint64_t shelves = kDefaultShelves)
+      : db_(db_folder),
+        folder_(db_.path() + "/results"),
+        room_units_(room_bytes / kUnitBytes),
+        shelves_(shelves) {}
 
   // Empty if it is missing, expired, damaged or has a value of over `max_value_bytes`.
   std::optional<Entry> Find(std::span<const uint8_t> key, uint64_t max_value_bytes,
@@ -46,13 +54,30 @@ class ResultStore {
   void Put(std::span<const uint8_t> key, std::span<const uint8_t> value,
            int64_t now_micros) const noexcept;
 
-  // Also removes what a crash left. Returns the number of files.
+  // Also removes what a crash left. Returns the number of entries and such files.
   uint64_t RemoveExpired(int64_t now_micros) const noexcept;
 
  private:
-  std::string PathOf(std::span<const uint8_t> key) const;
+  // Where the entry of one key may be.
+  struct Places {
+    std::string file;
+    std::string shelf;  // Empty if there are none.
+    uint64_t label = 0;
+  };
+
+  Places PlacesOf(std::span<const uint8_t> key) const;
+  // Neither checks the bytes.
+  static std::optional<Entry> ReadShelved(const Places& places, int64_t now_micros);
+  static std::optional<Entry> ReadFile(const Places& places, uint64_t max_bytes,
+                                       int64_t now_micros);
+  void Shelve(const Places& places, std::span<const uint8_t> entry, int64_t now_micros) const;
+  void WriteFile(const Places& places, std::span<const std::span<const uint8_t>> parts,
+                 int64_t now_micros) const;
+  uint64_t SweepShelves(int64_t now_micros) const;
+
   std::string tally_path() const { return folder_ + "/tally"; }
-  // Empty where the DB cannot be written to.
+  // Either makes the file if need be. Empty where the DB cannot be written to.
+  std::optional<PosixFile> OpenForWriting(const std::string& path, int flags) const;
   std::optional<PosixFile> OpenTally() const;
   // False if there is none to be had now.
   bool TakeRoom(uint64_t units, int64_t now_micros) const;
@@ -62,6 +87,7 @@ class ResultStore {
   DbFolder db_;
   std::string folder_;
   uint64_t room_units_;
+  uint64_t shelves_;
 };
 
 }  // namespace drumlin

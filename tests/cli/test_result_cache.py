@@ -44,8 +44,8 @@ def test_another_build_runs_the_query_itself(drumlin):
 
 
 def test_maintain_removes_expired_results(drumlin):
-    drumlin.numbers(100)
-    ask(drumlin)
+    drumlin.numbers(1000)
+    ask(drumlin, "SELECT i FROM t")
     (entry,) = (drumlin.db / "results").glob("*.result")
     assert drumlin.json("maintain")["cached_results_deleted"] == 0
     os.utime(entry, (0, entry.stat().st_mtime - 86_400))
@@ -57,6 +57,8 @@ def test_maintain_removes_expired_results(drumlin):
 def test_a_read_only_cache_serves_what_it_has_and_fails_nothing(drumlin):
     drumlin.numbers(100)
     ask(drumlin)
+    for file in (drumlin.db / "results").iterdir():
+        file.chmod(0o444)
     (drumlin.db / "results").chmod(0o555)
     try:
         assert ask(drumlin) == ([[2500]], True)

@@ -39,11 +39,12 @@ class ResultCacheTest : public RetentionFixture {
     for (int run = 0; run < 2; ++run) EXPECT_FALSE(ProfileOf(sql).result_reused) << sql;
   }
 
+  // The files that hold any.
   std::vector<fs::path> Entries() const {
     std::vector<fs::path> entries;
     std::error_code absent;
     for (const auto& file : fs::directory_iterator(folder / "db/results", absent)) {
-      if (file.path().extension() == ".result") entries.push_back(file.path());
+      if (file.path().filename() != "tally") entries.push_back(file.path());
     }
     return entries;
   }

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "engine/results/shelf.h"
 #include "storage/batch_codec.h"
 #include "tests/engine/database_fixture.h"
 
@@ -41,8 +42,70 @@ class ResultStoreTest : public DatabaseFixture {
   }
 
   int64_t now = 1'600'000'000'000'000;
-  ResultStore store{path, kRoomUnits * ResultStore::kUnitBytes};
+  ResultStore store{path, kRoomUnits * ResultStore::kUnitBytes, /*shelves=*/0};
 };
+
+class ShelvedResultsTest : public ResultStoreTest {
+ protected:
+  ShelvedResultsTest() { store = ResultStore(path, kRoomUnits * ResultStore::kUnitBytes, 1); }
+
+  std::string ShelfBytes() const {
+    std::ifstream file(folder / "db/results/0.shelf", std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+};
+
+TEST_F(ShelvedResultsTest, AFloodOfThemEvictsNoLargeResultAndNoFavourite) {
+  const std::string large(Shelf::kSlotBytes, 'x');
+  Put("large", large);
+  Put("favourite", "kept");
+  for (int i = 0; i < 100; ++i) {
+    Put(std::to_string(i), std::to_string(i));
+    EXPECT_EQ(Use("favourite"), "kept");
+  }
+  EXPECT_EQ(CountFiles(), 2);
+  EXPECT_EQ(Use("large"), large);
+  EXPECT_EQ(Use("84"), "miss");
+  for (int i = 85; i < 100; ++i) EXPECT_EQ(Use(std::to_string(i)), std::to_string(i));
+}
+
+TEST_F(ShelvedResultsTest, TheNewestWinsAtEverySize) {
+  for (size_t bytes = Shelf::kSlotBytes - 40; bytes < Shelf::kSlotBytes - 30; ++bytes) {
+    for (const std::string& value : {std::string(bytes, 'x'), std::string("short")}) {
+      Put("key", value);
+      Put("next", "door");
+      EXPECT_EQ(Use("key"), value);
+    }
+  }
+}
+
+TEST_F(ShelvedResultsTest, DamageIsNeverAnotherValue) {
+  Put("key", "value");
+  const std::string sound = ShelfBytes();
+  for (size_t i = 0; i < sound.size(); ++i) {
+    std::string flipped = sound;
+    flipped[i] ^= 0x80;
+    WriteFile("db/results/0.shelf", sound.substr(0, i));
+    EXPECT_EQ(Use("key"), "miss") << i;
+    WriteFile("db/results/0.shelf", flipped);
+    const std::string found = Use("key");
+    EXPECT_TRUE(found == "miss" || found == "value") << i;
+    Put("key", "mended");
+    EXPECT_EQ(Use("key"), "mended") << i;
+  }
+}
+
+TEST_F(ShelvedResultsTest, NoByteOutlivesItsEntry) {
+  Put("old", "a long first secret");
+  Put("old", "secret");
+  now += kMicrosPerDay / 2;
+  Put("new", "value");
+  EXPECT_EQ(store.RemoveExpired(now + kMicrosPerDay / 2), 1);
+  EXPECT_EQ(ShelfBytes().find("secret"), std::string::npos);
+  EXPECT_EQ(Use("new"), "value");
+  EXPECT_EQ(store.RemoveExpired(now + kMicrosPerDay), 1);
+  EXPECT_EQ(CountFiles(), 0);
+}
 
 TEST_F(ResultStoreTest, TakesAnyDamageForAMiss) {
   Put("key", "value");
