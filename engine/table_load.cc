@@ -168,6 +168,7 @@ LoadOptions TableLoad::ReaderOptions() const {
   LoadOptions options;
   if (target_) options.target = target_->schema();
   options.csv = settings_.csv;
+  options.memory_bytes = run_.memory().free_bytes();
   options.on_notice = [this](const std::string& message) { run_.ReportNotice(message); };
   // A sorted load has read all before it writes, which is the other half of its work.
   options.on_progress = [this](uint64_t done, uint64_t total) {

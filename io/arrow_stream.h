@@ -17,7 +17,7 @@ namespace drumlin {
 struct PackedBatch;
 
 // Takes over `stream`, and releases it exactly once, also when this throws.
-// `options.csv` and `options.on_progress` are unused.
+// `options.csv` is unused, and `options.on_progress` gets 0 of 0 before each batch.
 std::unique_ptr<TableSource> OpenArrowStream(ArrowArrayStream* stream,
                                              const LoadOptions& options = {});
 

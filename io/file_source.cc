@@ -52,7 +52,7 @@ Input DescribeByFormat(const InputFile& file, const LoadOptions& options,
       return DescribeParquet(file, progress);
     case FileFormat::kArrowFile:
     case FileFormat::kArrowStream:
-      return DescribeIpc(file, kind.format, progress);
+      return DescribeIpc(file, kind.format, options, progress);
     case FileFormat::kCsv:
     case FileFormat::kTsv:
       break;

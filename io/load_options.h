@@ -18,6 +18,8 @@ struct LoadOptions {
   // Without it, the schema is the narrowest that holds every column of every input.
   std::optional<Schema> target;
   CsvOptions csv;
+  // What the whole load may hold. With little, Arrow batches are decoded in smaller pieces.
+  size_t memory_bytes = SIZE_MAX;
 
   // Both may be empty. They are called one call at a time, from any thread, and may throw to stop
   // the load. Progress counts bytes of the files as they lie on disk.

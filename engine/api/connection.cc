@@ -10,9 +10,11 @@
 #include "engine/recluster/recluster_statement.h"
 #include "engine/repair/table_repair.h"
 #include "engine/statement_cursor.h"
+#include "engine/stream_relay.h"
 #include "engine/system/table_recovery.h"
 #include "engine/table_export.h"
 #include "engine/table_load.h"
+#include "engine/warehouses/own_arena.h"
 #include "storage/maintenance/maintenance.h"
 
 namespace drumlin {
@@ -32,7 +34,7 @@ LoadReport RunLoad(const std::shared_ptr<Session>& session, std::string_view tab
                    std::string_view source, Load load) {
   const std::string text = fmt::format("LOAD {} FROM {}", table, source);
   return RunRecorded(session, text, [&](StatementRun& run, StatementRecord& record) {
-    LoadReport report = Executing(run, [&] { return load(run); });
+    LoadReport report = load(run);
     record.rows_inserted = report.rows;
     return report;
   });
@@ -47,9 +49,7 @@ std::vector<CheckReport::Finding> Publish(const std::vector<CheckFinding>& findi
   return published;
 }
 
-void ReleaseUnlessTaken(ArrowArrayStream* stream) {
-  if (stream->release != nullptr) stream->release(stream);
-}
+void Release(ArrowArrayStream* stream) { stream->release(stream); }
 
 }  // namespace
 
@@ -87,7 +87,7 @@ LoadReport Connection::LoadFiles(std::string_view table, const std::vector<std::
   std::string source;
   for (const std::string& path : paths) source += (source.empty() ? "'" : ", '") + path + "'";
   return RunLoad(session_, table, source, [&](StatementRun& run) {
-    return TableLoad(run, table, settings).FromFiles(paths);
+    return Executing(run, [&] { return TableLoad(run, table, settings).FromFiles(paths); });
   });
 }
 
@@ -96,10 +96,17 @@ LoadReport Connection::LoadStream(std::string_view table, ArrowArrayStream* stre
   if (stream == nullptr || stream->release == nullptr) {
     Fail(ErrorKind::kUsage, "the Arrow stream has been released already");
   }
-  const std::unique_ptr<ArrowArrayStream, void (*)(ArrowArrayStream*)> guard(stream,
-                                                                             ReleaseUnlessTaken);
+  ArrowArrayStream taken = *stream;
+  stream->release = nullptr;
+  const std::unique_ptr<ArrowArrayStream, void (*)(ArrowArrayStream*)> guard(&taken, Release);
   return RunLoad(session_, table, "ARROW STREAM", [&](StatementRun& run) {
-    return TableLoad(run, table, settings).FromStream(stream);
+    LoadReport report;
+    RelayStream(taken, [&](ArrowArrayStream* relayed) {
+      // The load waits for the producer, which may be reading from this very database.
+      wants_own_arena = true;
+      run.Execute([&] { report = TableLoad(run, table, settings).FromStream(relayed); });
+    });
+    return report;
   });
 }
 

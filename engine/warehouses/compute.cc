@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/resident_limit.h"
+#include "engine/warehouses/own_arena.h"
 #include "exec/offload/offload.h"
 
 namespace drumlin {
@@ -66,7 +67,11 @@ void Compute::DropResidentChunks() {
   if (offload_ != nullptr) offload_->DropCache();
 }
 
-void Compute::Run(const std::function<void()>& work) { RunIn(arena_->ForThisThread(), work); }
+void Compute::Run(const std::function<void()>& work) {
+  if (!wants_own_arena) return RunIn(arena_->ForThisThread(), work);
+  tbb::task_arena own(static_cast<int>(capacity_.threads));
+  RunIn(own, work);
+}
 
 void Compute::RunAlone(const std::function<void()>& work) { RunIn(OwnArena(), work); }
 

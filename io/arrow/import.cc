@@ -2,9 +2,10 @@
 
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
+#include <arrow/util/bitmap_ops.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/float16.h>
-#include <arrow/util/ree_util.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <numeric>
@@ -15,7 +16,6 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "io/arrow/json.h"
-#include "io/column_writes.h"
 #include "io/conversion.h"
 
 namespace drumlin {
@@ -23,27 +23,12 @@ namespace {
 
 using ArrowId = arrow::Type;
 
+// Of a string array, after the validity and the offsets or views.
+constexpr size_t kFirstDataBuffer = 2;
+
 template <typename Derived, typename Base>
 const Derived& As(const Base& base) {
   return static_cast<const Derived&>(base);
-}
-
-bool IsUuid(const arrow::DataType& type) {
-  return type.id() == ArrowId::EXTENSION &&
-         As<arrow::ExtensionType>(type).extension_name() == "arrow.uuid";
-}
-
-std::shared_ptr<arrow::DataType> ResolveType(std::shared_ptr<arrow::DataType> type) {
-  switch (type->id()) {
-    case ArrowId::DICTIONARY:
-      return ResolveType(As<arrow::DictionaryType>(*type).value_type());
-    case ArrowId::RUN_END_ENCODED:
-      return ResolveType(As<arrow::RunEndEncodedType>(*type).value_type());
-    case ArrowId::EXTENSION:
-      return IsUuid(*type) ? type : ResolveType(As<arrow::ExtensionType>(*type).storage_type());
-    default:
-      return type;
-  }
 }
 
 // Of a time or a timestamp: the digits of a second that it counts.
@@ -106,16 +91,18 @@ Type TypeOf(const arrow::DataType& type) {
     case ArrowId::BINARY_VIEW:
     case ArrowId::FIXED_SIZE_BINARY:
       return Type::Binary();
+    case ArrowId::EXTENSION:
+      return IsUuid(type) ? Type::Varchar() : Type::Boolean();
     default:
       return arrow::is_decimal(type.id()) ? DecimalOf(As<arrow::DecimalType>(type))
                                           : Type::Varchar();
   }
 }
 
-// Fills one column from one resolved array.
+// Fills one column from one resolved array: from its picked rows, or without picks from all.
 class Importer {
  public:
-  Importer(const arrow::Array& array, const Picks& picks, const Place& place, Column& column)
+  Importer(const arrow::Array& array, const Picks* picks, const Place& place, Column& column)
       : array_(array), picks_(picks), place_(place), column_(column) {}
 
   void Import() {
@@ -168,17 +155,19 @@ class Importer {
         return Ticks<int64_t>();
       case ArrowId::STRING:
       case ArrowId::BINARY:
-        return Views<arrow::BinaryArray>();
+        return OffsetStrings<int32_t>();
       case ArrowId::LARGE_STRING:
       case ArrowId::LARGE_BINARY:
-        return Views<arrow::LargeBinaryArray>();
+        return OffsetStrings<int64_t>();
       case ArrowId::STRING_VIEW:
       case ArrowId::BINARY_VIEW:
-        return Views<arrow::BinaryViewArray>();
+        return ViewStrings();
       case ArrowId::FIXED_SIZE_BINARY:
-        return Views<arrow::FixedSizeBinaryArray>();
+        return Strings(
+            [&](int64_t i, size_t) { return As<arrow::FixedSizeBinaryArray>(array_).GetView(i); });
       case ArrowId::EXTENSION:
-        return Uuids();
+        if (IsUuid(*array_.type())) return Uuids();
+        return Fill<int64_t>([&](int64_t i, size_t) { return Stored<int8_t>(i) != 0; });
       default:
         Fail(ErrorKind::kUnsupported, "{}: column \"{}\" has the unknown Arrow type {}",
              place_.input, place_.column, array_.type()->ToString());
@@ -189,28 +178,50 @@ class Importer {
   template <typename T, typename ValueAt>
   void Fill(ValueAt value_at) {
     T* values = column_.values<T>();
-    const std::span picks = picks_;
-    for (size_t row = 0; row < picks.size(); ++row) {
-      if (picks[row] == kNullPick) {
-        values[row] = {};
-        column_.SetNull(row);
-      } else {
-        values[row] = value_at(picks[row], row);
+    const size_t rows = column_.size();
+    if (picks_ != nullptr) {
+      const int64_t* picks = picks_->data();
+      for (size_t row = 0; row < rows; ++row) {
+        if (picks[row] == kNullPick) column_.SetNull(row);
+        values[row] = picks[row] == kNullPick ? T{} : T(value_at(picks[row], row));
       }
+    } else if (const uint8_t* valid = CopyValidity()) {
+      for (size_t row = 0; row < rows; ++row) {
+        values[row] = arrow::bit_util::GetBit(valid, row) ? T(value_at(row, row)) : T{};
+      }
+    } else {
+      for (size_t row = 0; row < rows; ++row) values[row] = value_at(row, row);
     }
+  }
+
+  // Gives the column's bitmap, or null if no row is NULL.
+  const uint8_t* CopyValidity() {
+    const uint8_t* given = array_.null_bitmap_data();
+    if (given == nullptr || array_.null_count() == 0) return nullptr;
+    auto* own = reinterpret_cast<uint8_t*>(column_.MutableValidity().data());
+    arrow::internal::CopyBitmap(given, offset_, array_.length(), own, 0);
+    return own;
   }
 
   // A producer's buffers need not be aligned.
   template <typename T>
-  T Stored(int64_t index) const {
+  static T Load(const uint8_t* values, int64_t index) {
     T value;
-    std::memcpy(&value, fixed_values_ + (offset_ + index) * sizeof(T), sizeof(T));
+    std::memcpy(&value, values + index * sizeof(T), sizeof(T));
     return value;
+  }
+
+  template <typename T>
+  T Stored(int64_t index) const {
+    return Load<T>(fixed_values_, offset_ + index);
   }
 
   template <typename From, typename To>
   void Widen() {
-    Fill<To>([&](int64_t i, size_t) { return Stored<From>(i); });
+    // By value, or each store could change them, and the loop would not be vectorized.
+    Fill<To>([values = fixed_values_, offset = offset_](int64_t i, size_t) {
+      return Load<From>(values, offset + i);
+    });
   }
 
   template <typename From>
@@ -240,19 +251,17 @@ class Importer {
       Fail(ErrorKind::kUnsupported, "{}: column \"{}\" is {}, whose scale no DECIMAL holds",
            place_.input, place_.column, array_.type()->ToString());
     }
-    for (size_t row = 0; row < picks_.size(); ++row) {
-      if (picks_[row] == kNullPick) {
-        SetNullAndZero(column_, row);
-        continue;
-      }
-      const arrow::Decimal256 stored = ToWide(Stored<From>(picks_[row]));
+    const auto rescaled = [&](int64_t i, size_t row) {
+      const arrow::Decimal256 stored = ToWide(Stored<From>(i));
       const auto scaled = stored.Rescale(scale, column_.type().scale);
       if (!scaled.ok() || !scaled->FitsInPrecision(column_.type().precision)) {
         RefuseDecimal(stored, row);
       }
       const auto& words = scaled->little_endian_array();
-      SetStoredInteger(column_, row, static_cast<Int128>(UInt128{words[1]} << 64 | words[0]));
-    }
+      return static_cast<Int128>(UInt128{words[1]} << 64 | words[0]);
+    };
+    if (column_.type().lane() == Lane::kInt128) return Fill<Int128>(rescaled);
+    Fill<int64_t>(rescaled);
   }
 
   [[noreturn]] void RefuseDecimal(const arrow::Decimal256& stored, size_t row) const {
@@ -284,10 +293,46 @@ class Importer {
     });
   }
 
-  template <typename Strings>
-  void Views() {
-    Fill<std::string_view>([&](int64_t i, size_t) { return As<Strings>(array_).GetView(i); });
+  template <typename StringAt>
+  void Strings(StringAt string_at) {
+    Fill<std::string_view>(string_at);
     column_.arena().KeepAlive(array_.data());
+  }
+
+  // Empty if the array has no such buffer.
+  std::string_view BytesOf(size_t buffer) const {
+    const arrow::BufferVector& buffers = array_.data()->buffers;
+    if (buffer >= buffers.size() || buffers[buffer] == nullptr) return {};
+    return std::string_view(*buffers[buffer]);
+  }
+
+  std::string_view Part(std::string_view bytes, int64_t begin, int64_t end, size_t row) const {
+    if (begin < 0 || end < begin || end > std::ssize(bytes)) [[unlikely]] {
+      place_.Refuse(row, "the array is malformed: this string lies outside its buffer");
+    }
+    return {bytes.data() + begin, static_cast<size_t>(end - begin)};
+  }
+
+  template <typename Offset>
+  void OffsetStrings() {
+    Strings([this, bytes = BytesOf(kFirstDataBuffer)](int64_t i, size_t row) {
+      return Part(bytes, Stored<Offset>(i), Stored<Offset>(i + 1), row);
+    });
+  }
+
+  void ViewStrings() {
+    using View = arrow::BinaryViewType::c_type;
+    Strings([this](int64_t i, size_t row) {
+      const auto view = Stored<View>(i);
+      const int64_t size = view.size();
+      if (view.is_inline()) {
+        const auto* own =
+            reinterpret_cast<const char*>(fixed_values_) + (offset_ + i) * sizeof(View);
+        return Part({own + sizeof(int32_t), arrow::BinaryViewType::kInlineSize}, 0, size, row);
+      }
+      const size_t buffer = kFirstDataBuffer + static_cast<uint32_t>(view.ref.buffer_index);
+      return Part(BytesOf(buffer), view.ref.offset, view.ref.offset + size, row);
+    });
   }
 
   void Uuids() {
@@ -303,7 +348,7 @@ class Importer {
   }
 
   const arrow::Array& array_;
-  const Picks& picks_;
+  const Picks* picks_;
   const Place& place_;
   Column& column_;
   const int64_t offset_ = array_.offset();
@@ -312,17 +357,30 @@ class Importer {
                                            : nullptr;
 };
 
-template <typename Step>
-void MovePicks(Picks& picks, Step step) {
-  for (int64_t& pick : picks) {
-    if (pick != kNullPick) pick = step(pick);
+// The name of the field's extension type, whether or not this process has registered it.
+std::string ExtensionOf(const arrow::Field& field) {
+  if (field.type()->id() == ArrowId::EXTENSION) {
+    return As<arrow::ExtensionType>(*field.type()).extension_name();
   }
+  return field.metadata() ? field.metadata()->Get("ARROW:extension:name").ValueOr("") : "";
+}
+
+// `picks` is null for all rows in order.
+Column ImportFlat(const arrow::Array& array, const Picks* picks, const Place& place) {
+  Column column(TypeOf(*array.type()), picks != nullptr ? picks->size() : array.length());
+  Importer(array, picks, place, column).Import();
+  CheckValues(column, place);
+  return column;
 }
 
 }  // namespace
 
 bool LoadsAsJson(const arrow::DataType& type) {
   return arrow::is_nested(type.id()) || arrow::is_interval(type.id());
+}
+
+Type ImportedType(const std::shared_ptr<arrow::DataType>& type) {
+  return TypeOf(*ResolveType(type));
 }
 
 void DescribeFields(const arrow::Schema& schema, Input& input) {
@@ -337,31 +395,10 @@ void DescribeFields(const arrow::Schema& schema, Input& input) {
     } else if (type.id() == ArrowId::DURATION) {
       input.notices.push_back(subject + "a duration, and loads as a BIGINT count of " +
                               kUnitNames[As<arrow::DurationType>(type).unit()]);
-    }
-  }
-}
-
-std::shared_ptr<arrow::Array> ResolvePicks(std::shared_ptr<arrow::Array> array, Picks& picks) {
-  while (true) {
-    const ArrowId::type id = array->type_id();
-    if (id == ArrowId::NA || array->data()->MayHaveNulls()) {
-      MovePicks(picks, [&](int64_t i) { return array->IsNull(i) ? kNullPick : i; });
-    }
-    if (id == ArrowId::DICTIONARY) {
-      const auto& codes = As<arrow::DictionaryArray>(*array);
-      MovePicks(picks, [&](int64_t i) { return codes.GetValueIndex(i); });
-      // DictionaryArray::dictionary() fills a cache, which tasks over one array would race for.
-      array = arrow::MakeArray(array->data()->dictionary);
-    } else if (id == ArrowId::RUN_END_ENCODED) {
-      const arrow::ArraySpan runs(*array->data());
-      MovePicks(picks, [&](int64_t i) {
-        return arrow::ree_util::FindPhysicalIndex(runs, i, runs.offset);
-      });
-      array = arrow::MakeArray(array->data()->child_data[1]);
-    } else if (id == ArrowId::EXTENSION && !IsUuid(*array->type())) {
-      array = std::shared_ptr(As<arrow::ExtensionArray>(*array).storage());
-    } else {
-      return array;
+    } else if (const std::string extension = ExtensionOf(*field);
+               !extension.empty() && !extension.starts_with("arrow.")) {
+      input.notices.push_back(subject + "of the extension type " + QuoteValue(extension) +
+                              ", and loads as the " + type.ToString() + " that stores it");
     }
   }
 }
@@ -369,16 +406,17 @@ std::shared_ptr<arrow::Array> ResolvePicks(std::shared_ptr<arrow::Array> array, 
 Column ImportPicks(const std::shared_ptr<arrow::Array>& array, const Picks& picks,
                    const Place& place) {
   if (LoadsAsJson(*array->type())) return ImportAsJson(array, picks, place);
-  Column column(TypeOf(*array->type()), picks.size());
-  Importer(*array, picks, place, column).Import();
-  CheckValues(column, place);
-  return column;
+  return ImportFlat(*array, &picks, place);
 }
 
 Column ImportArray(const std::shared_ptr<arrow::Array>& array, const Place& place) {
+  const std::shared_ptr<arrow::DataType>& type = array->type();
+  if (ResolveType(type) == type && !LoadsAsJson(*type) && type->id() != ArrowId::NA) {
+    return ImportFlat(*array, nullptr, place);
+  }
   Picks picks(array->length());
   std::iota(picks.begin(), picks.end(), 0);
-  const std::shared_ptr<arrow::Array> values = ResolvePicks(array, picks);
+  const std::shared_ptr<arrow::Array> values = ResolvePicks(array, picks, place);
   return ImportPicks(values, picks, place);
 }
 

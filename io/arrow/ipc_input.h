@@ -3,10 +3,12 @@
 
 #include "io/file_format.h"
 #include "io/input.h"
+#include "io/load_options.h"
 
 namespace drumlin {
 
 // Reads the schema. The reader holds one of the file's record batches at a time.
-Input DescribeIpc(const InputFile& source, FileFormat format, const FileProgress& progress);
+Input DescribeIpc(const InputFile& source, FileFormat format, const LoadOptions& options,
+                  const FileProgress& progress);
 
 }  // namespace drumlin

@@ -35,13 +35,15 @@ void AppendJsonString(std::string_view text, std::string& out) {
 class Elements {
  public:
   Elements(const std::shared_ptr<arrow::Array>& array, Picks picks, const Place& place) {
-    const std::shared_ptr<arrow::Array> values = ResolvePicks(array, picks);
+    const std::shared_ptr<arrow::Array> values = ResolvePicks(array, picks, place);
     is_json_ = LoadsAsJson(*values->type());
     column_ = ImportPicks(values, picks, place);
   }
 
+  bool IsNull(size_t index) const { return column_.IsNull(index); }
+
   void Append(size_t index, std::string& out) const {
-    if (column_.IsNull(index)) {
+    if (IsNull(index)) {
       out += "null";
     } else if (is_json_) {
       out += column_.values<std::string_view>()[index];
@@ -91,8 +93,13 @@ struct Flattened {
       : place(list_place) {
     for (size_t row = 0; row < list_picks.size(); ++row) {
       const int64_t list = list_picks[row];
-      for (int64_t i = 0; list != kNullPick && i < lists.value_length(list); ++i) {
-        picks.push_back(lists.value_offset(list) + i);
+      const int64_t first = list == kNullPick ? 0 : lists.value_offset(list);
+      const int64_t length = list == kNullPick ? 0 : lists.value_length(list);
+      if (first < 0 || length < 0 || length > lists.values()->length() - first) {
+        list_place.Refuse(row, "the array is malformed: this list lies outside its elements");
+      }
+      for (int64_t i = 0; i < length; ++i) {
+        picks.push_back(first + i);
         rows.push_back(list_place.RowOf(row));
       }
       bounds.push_back(picks.size());
@@ -160,18 +167,36 @@ Column StructTexts(const arrow::StructArray& structs, const Picks& picks, const 
   return column;
 }
 
-Column UnionTexts(const arrow::UnionArray& unions, const Picks& picks, const Place& place) {
+// Where each picked row lies among the values of its member.
+Picks PicksInMembers(const arrow::UnionArray& unions, Picks picks, const Place& place) {
+  const bool is_dense = unions.mode() == arrow::UnionMode::DENSE;
+  for (size_t row = 0; row < picks.size(); ++row) {
+    int64_t& pick = picks[row];
+    if (pick == kNullPick) continue;
+    const int member = unions.type_code(pick) < 0 ? -1 : unions.child_id(pick);
+    if (is_dense) pick = static_cast<const arrow::DenseUnionArray&>(unions).value_offset(pick);
+    if (member < 0 || pick < 0 || pick >= unions.data()->child_data[member]->length) {
+      place.Refuse(row, "the array is malformed: this value is in none of the union's members");
+    }
+  }
+  return picks;
+}
+
+Column UnionTexts(const arrow::UnionArray& unions, Picks picks, const Place& place) {
+  const Picks in_members = PicksInMembers(unions, picks, place);
   std::vector<Elements> members;
   for (int member = 0; member < unions.num_fields(); ++member) {
-    Picks own = picks;
-    for (int64_t& pick : own) {
-      if (pick == kNullPick || unions.child_id(pick) != member) {
-        pick = kNullPick;
-      } else if (unions.mode() == arrow::UnionMode::DENSE) {
-        pick = static_cast<const arrow::DenseUnionArray&>(unions).value_offset(pick);
-      }
+    Picks own = in_members;
+    for (size_t row = 0; row < own.size(); ++row) {
+      if (picks[row] == kNullPick || unions.child_id(picks[row]) != member) own[row] = kNullPick;
     }
     members.emplace_back(unions.field(member), std::move(own), place);
+  }
+  // A union has no validity of its own.
+  for (size_t row = 0; row < picks.size(); ++row) {
+    if (picks[row] != kNullPick && members[unions.child_id(picks[row])].IsNull(row)) {
+      picks[row] = kNullPick;
+    }
   }
   return BuildTexts(picks, [&](size_t row, std::string& out) {
     members[unions.child_id(picks[row])].Append(row, out);

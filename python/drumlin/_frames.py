@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import importlib
+import itertools
 import sys
 from collections.abc import Iterator
 from typing import Any
 
-from drumlin.errors import wrong_type
+from drumlin.errors import DataError, warn, wrong_type
 
 # Of 0001-01-01 and 9999-12-31, since 1970.
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
@@ -76,6 +77,10 @@ class Source:
         pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
         if pandas and isinstance(source, pandas.DataFrame):
             source = _from_pandas(source)
+        elif (polars := sys.modules.get("polars")) and isinstance(source, polars.DataFrame):
+            # Polars exports their addresses, as if they were bytes.
+            if names := [name for name, kind in source.schema.items() if kind == polars.Object]:
+                raise DataError(f'column "{names[0]}" holds Python objects; convert it first')
         elif pyarrow and isinstance(source, pyarrow.RecordBatchReader):
             source = source.from_batches(source.schema, _watched(source, self.raised))
         if hasattr(source, "__arrow_c_stream__"):
@@ -90,10 +95,12 @@ class Source:
 
 def _watched(reader: Any, raised: list[BaseException]) -> Iterator[Any]:
     """Keeps the exception, of which Arrow's C interface passes on only a text."""
-    batches = iter(reader)
+    batches, schema = iter(reader), reader.schema
     while True:
         try:
             batch = next(batches, None)
+            if batch is not None and not batch.schema.equals(schema):
+                _require_same_columns(batch.schema, schema)
         except BaseException as error:
             raised.append(error)
             raise
@@ -102,10 +109,29 @@ def _watched(reader: Any, raised: list[BaseException]) -> Iterator[Any]:
         yield batch
 
 
+def _require_same_columns(found: Any, promised: Any) -> None:
+    """pyarrow exports any batch that a generator gives, and the C interface carries no types."""
+    for given, wanted in itertools.zip_longest(found, promised):
+        if not (given and wanted and (given.name, given.type) == (wanted.name, wanted.type)):
+            has, needs = (f'"{f.name}" ({f.type})' if f else "no column" for f in (given, wanted))
+            raise DataError(f"a batch has {has} where its reader's schema has {needs}")
+
+
 def _from_pandas(frame: Any) -> Any:
-    """Levels of the index become columns if they have names. Others only number the rows."""
+    """Levels of the index become columns if they have names. Others mostly number the rows."""
     pyarrow = require("pyarrow", "loading a pandas DataFrame")
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return pyarrow.Table.from_pandas(
-        frame.reset_index(named) if named else frame, preserve_index=False
-    )
+    columns = []
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        if name is None and values.dtype.kind not in "iu" and len(values):
+            warn("the frame's index has no name, and is not loaded; rename_axis() would keep it")
+        elif name is not None and name not in frame.columns:
+            columns.append((name, values))
+    columns += frame.items()
+    arrays = []
+    for name, values in columns:
+        try:
+            arrays.append(pyarrow.array(values, from_pandas=True))
+        except (ValueError, TypeError, OverflowError, NotImplementedError) as error:
+            raise DataError(f'column "{name}" has no Arrow type: {error}') from error
+    return pyarrow.table(arrays, [str(name) for name, _ in columns])
