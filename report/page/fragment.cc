@@ -8,7 +8,7 @@
 namespace drumlin::report {
 namespace {
 
-// These two work on finished markup. Text within it has no "<" and no quote, and so never matches.
+// These two work on finished markup. Users' text within it has no "<" and no quote.
 
 void Replace(std::string& markup, std::string_view old_part, std::string_view new_part) {
   for (size_t at = markup.find(old_part); at != std::string::npos;
@@ -20,7 +20,7 @@ void Replace(std::string& markup, std::string_view old_part, std::string_view ne
 void RemoveAttribute(std::string& markup, std::string_view name) {
   const std::string start = fmt::format(" {}=\"", name);
   for (size_t at = markup.find(start); at != std::string::npos; at = markup.find(start, at + 1)) {
-    // A value that ends in the name and "=" is followed by its own closing quote.
+    // Another attribute's value may end in the name and "=", just before its closing quote.
     const bool is_in_value =
         std::count(markup.begin() + markup.rfind('<', at), markup.begin() + at, '"') % 2 == 1;
     if (!is_in_value) markup.erase(at, markup.find('"', at + start.size()) + 1 - at);

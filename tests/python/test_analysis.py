@@ -200,6 +200,19 @@ def test_a_bad_argument_is_named(shop, call, words):
         call(shop)
 
 
+def test_a_progress_callback_can_stop_the_work(shop):
+    def stop(progress):
+        raise TimeoutError
+
+    with shop.connect(on_progress=stop) as session:
+        with pytest.raises(TimeoutError):
+            session.measure(WORKLOAD, "orders", try_keys="tenant", runs=1000)
+        session.on_progress = None
+        assert session.clustering("sorted").average_depth <= 2
+    with pytest.raises(drumlin.UsageError, match="closed"):
+        session.clustering("sorted")
+
+
 def test_a_result_cannot_be_changed(result):
     name = next(iter(result.to_dict()))
     with pytest.raises(dataclasses.FrozenInstanceError):

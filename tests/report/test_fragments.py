@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from page_checks import COLLISIONS, FAINT_TEXT, HOSTILE, OPEN_ALL, OVERFLOWS, PAGES, texts
+from page_checks import COLLISIONS, FAINT_TEXT, HOSTILE, OPEN_ALL, OVERFLOWS, texts
 
-FRAGMENTS = [name for name in PAGES if not name.endswith("real")]
 USUAL = ["usual", "measured_usual", "depth_sorted"]
+FRAGMENTS = [*USUAL, "long", "none", "measured_long", "measured_differing", "depth_long"]
 LIGHT, DARK = "rgb(250, 249, 246)", "rgb(17, 22, 24)"
 
 # What notebooks and their frameworks do, and worse.

@@ -21,7 +21,10 @@ Arrivals = str | os.PathLike[str] | Iterable[float | datetime.datetime | str]
 
 # A word such as "select" may also start a file's name, so more of the statement must follow.
 _STATEMENT = re.compile(
-    r"(?is)(/\*.*?\*/|[\s(\ufeff])*(select|with|update|delete|merge|insert)\b.*(\b(from|set|into)[\s\"(]|;)"
+    r"""(/\*((?!\*/).)*\*/ | [\s(\ufeff])*
+        (select|with|update|delete|merge|insert)\b
+        .* (\b(from|set|into)[\s"(] | ;)""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _FILE_ENDING = re.compile(r"(?i)\.(sql|txt|csv|json|parquet|gz)$")
 _MOST_QUOTED = 200

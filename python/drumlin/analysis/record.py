@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 R = TypeVar("R", bound="Record")
@@ -58,8 +58,7 @@ def _plain(value: Any) -> Any:
     return dict(value) if isinstance(value, Mapping) else value
 
 
-@functools.cache
-def field_types(kind: type) -> dict[str, Any]:
+def _field_types(kind: type[Record]) -> dict[str, Any]:
     """The type of each field, in order, without its `| None`."""
 
     def required(hint: Any) -> Any:
@@ -67,6 +66,9 @@ def field_types(kind: type) -> dict[str, Any]:
 
     hints = get_type_hints(kind)
     return {field.name: required(hints[field.name]) for field in dataclasses.fields(kind)}
+
+
+field_types: Callable[..., dict[str, Any]] = functools.cache(_field_types)
 
 
 def is_record(hint: Any) -> bool:
