@@ -7,6 +7,7 @@
 Importing it loads neither the engine nor pyarrow, pandas, Polars or DuckDB.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
 from drumlin import analysis
@@ -36,8 +37,10 @@ if TYPE_CHECKING:
     from drumlin.analysis import Advice, ClusteringReport, Measurement
 else:
 
-    def __getattr__(name: str) -> type:
-        """Gives the classes that drumlin.analysis makes on first use."""
+    def __getattr__(name: str) -> object:
+        """Gives the DB-API, and the classes that drumlin.analysis makes, on first use."""
+        if name == "dbapi":
+            return importlib.import_module("drumlin.dbapi")
         if name in __all__:
             return getattr(analysis, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -61,9 +61,11 @@ def connect(
 ) -> Connection:
     """Opens the database in a folder, which the first write makes.
 
-    Without a path, it is a temporary one, deleted when the last thing that uses it has closed. A
-    limit is a number of bytes, or a text such as "4GB".
+    Without a path, or with ":memory:", it is a temporary one, deleted when the last thing that uses
+    it has closed. A limit is a number of bytes, or a text such as "4GB".
     """
+    if path == ":memory:":
+        path = None
     _load_native()
     from drumlin import _native
 

@@ -266,6 +266,13 @@ def test_a_conflict_is_operational(con, db):
     assert raised.value.kind == "conflict"
 
 
+def test_a_database_in_memory_leaves_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with dbapi.connect(":memory:") as con:
+        con.execute("CREATE TABLE t (a INT)")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_connect_raises_the_peps_errors(db, tmp_path):
     with pytest.raises(dbapi.ProgrammingError, match="too low"):
         dbapi.connect(tmp_path / "new", memory_limit=10)
