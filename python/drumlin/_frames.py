@@ -95,18 +95,17 @@ class Source:
 
 def _watched(reader: Any, raised: list[BaseException]) -> Iterator[Any]:
     """Keeps the exception, of which Arrow's C interface passes on only a text."""
-    batches, schema = iter(reader), reader.schema
-    while True:
-        try:
-            batch = next(batches, None)
-            if batch is not None and not batch.schema.equals(schema):
+    try:
+        schema = reader.schema
+        for batch in reader:
+            if not batch.schema.equals(schema):
                 _require_same_columns(batch.schema, schema)
-        except BaseException as error:
-            raised.append(error)
-            raise
-        if batch is None:
-            return
-        yield batch
+            yield batch  # A signal's handler may raise here, as the generator resumes.
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        raised.append(error)
+        raise
 
 
 def _require_same_columns(found: Any, promised: Any) -> None:
