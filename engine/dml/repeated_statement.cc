@@ -5,10 +5,13 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/names.h"
 #include "engine/statements.h"
 #include "functions/evaluator.h"
+#include "planner/binding/assignment.h"
 #include "planner/syntax/lexer.h"
 #include "planner/syntax/parser.h"
+#include "planner/syntax/placeholders.h"
 
 namespace drumlin {
 namespace {
@@ -44,13 +47,55 @@ bool AppendsPlainValues(const syntax::Statement& statement) {
          });
 }
 
+// A placeholder that is a whole item of VALUES.
+struct BareItem {
+  syntax::Token placeholder;
+  size_t column = 0;
+};
+
+// Empty unless VALUES is one row of such items, whose count and names are right.
+std::vector<BareItem> BareItemsOf(const syntax::Insert& insert, std::string_view sql,
+                                  const Schema& schema) {
+  const std::vector<syntax::ValuesRow>& rows = BareValues(*insert.query)->rows;
+  std::vector<syntax::Token> tokens = syntax::Tokenize(sql);
+  std::erase_if(tokens, [](auto& token) { return token.kind != syntax::TokenKind::kPlaceholder; });
+  const size_t width = insert.columns.empty() ? schema.size() : insert.columns.size();
+  if (rows.size() != 1 || rows[0].items.size() != width || tokens.size() != width) return {};
+  std::vector<BareItem> items;
+  for (size_t i = 0; i < width; ++i) {
+    const auto is_named = [&](auto& field) { return SameName(field.name, insert.columns[i].text); };
+    const size_t column =
+        insert.columns.empty() ? i : std::ranges::find_if(schema, is_named) - schema.begin();
+    const syntax::Expression& item = rows[0].items[i];
+    const bool is_bare =
+        std::holds_alternative<syntax::Literal>(item.node) && item.position == tokens[i].position;
+    if (!is_bare || column == schema.size()) return {};
+    items.push_back({tokens[i], column});
+  }
+  return items;
+}
+
+Value Converted(Value value, const Field& column, size_t position) {
+  const Type type = column.type;
+  if (value.type() == type) return value;
+  if (value.is_null()) return Value::Null(type);
+  if (value.type() == Type::Integer() && type == Type::BigInt()) {
+    return Value::Exact(type, value.exact());
+  }
+  return EvaluateConstant(ConvertInto(column, MakeConstant(std::move(value)), position));
+}
+
 // The rows of an INSERT ... VALUES for all sets. Each set is bound alone, so its values convert to
 // the columns' types whatever the types of the other sets.
 class RowsOfSets final : public TableSource {
  public:
-  RowsOfSets(StatementRun& run, const StoredTable& table, std::string_view sql,
-             std::span<const Parameters> sets)
-      : run_(run), table_(table), sql_(sql), sets_(sets) {}
+  RowsOfSets(StatementRun& run, const StoredTable& table, const syntax::Insert& insert,
+             std::string_view sql, std::span<const Parameters> sets)
+      : run_(run),
+        table_(table),
+        sql_(sql),
+        sets_(sets),
+        bare_items_(BareItemsOf(insert, sql, table.schema())) {}
 
   const Schema& schema() const override { return table_.schema(); }
 
@@ -61,7 +106,10 @@ class RowsOfSets final : public TableSource {
     string_bytes_ = 0;
     for (; next_ < sets_.size() && batch->rows < kBatchRows && string_bytes_ < kBatchStringBytes;
          ++next_) {
-      ForSet(next_, [&] { Append(sets_[next_], *batch); });
+      // The first set is bound in full, which checks the statement for all.
+      const bool is_bare = next_ > 0 && !bare_items_.empty();
+      ForSet(next_,
+             [&] { is_bare ? AppendBare(sets_[next_], *batch) : Append(sets_[next_], *batch); });
     }
     return [batch] { return std::move(*batch); };
   }
@@ -73,18 +121,36 @@ class RowsOfSets final : public TableSource {
         PlanInsert(std::get<syntax::Insert>(statement), schema(), run_, run_.context());
     for (const std::vector<ExpressionPtr>& row : std::get<ValuesPlan>(plan->step).rows) {
       for (size_t column = 0; column < row.size(); ++column) {
-        const Value value = EvaluateConstant(row[column]);
-        if (value.type().IsString() && !value.is_null()) string_bytes_ += value.string().size();
-        batch.columns[column].AppendValue(value);
+        AppendValue(EvaluateConstant(row[column]), batch.columns[column]);
       }
       ++batch.rows;
     }
+  }
+
+  // The same without parsing or binding again.
+  void AppendBare(const Parameters& set, Batch& batch) {
+    syntax::Placeholders values(set);
+    for (const auto& [placeholder, column] : bare_items_) {
+      AppendValue(Converted(values.Take(placeholder), schema()[column], placeholder.position),
+                  batch.columns[column]);
+    }
+    values.RequireAllUsed();
+    ++batch.rows;
+    for (Column& column : batch.columns) {
+      if (column.size() < batch.rows) column.AppendValue(Value::Null(column.type()));
+    }
+  }
+
+  void AppendValue(const Value& value, Column& column) {
+    if (value.type().IsString() && !value.is_null()) string_bytes_ += value.string().size();
+    column.AppendValue(value);
   }
 
   StatementRun& run_;
   const StoredTable& table_;
   const std::string_view sql_;
   const std::span<const Parameters> sets_;
+  const std::vector<BareItem> bare_items_;
   size_t next_ = 0;
   size_t string_bytes_ = 0;  // In the batch that is being filled.
 };
@@ -93,7 +159,7 @@ uint64_t AppendTogether(StatementRun& run, const syntax::Insert& insert, std::st
                         std::span<const Parameters> sets) {
   run.BeginDml();
   const auto table = run.RequireTable(insert.table);
-  RowsOfSets source(run, *table, sql, sets);
+  RowsOfSets source(run, *table, insert, sql, sets);
   const StagedRows rows = run.Write(table->definition(), source);
   run.Apply(AppendChange{.table_id = table->summary().id, .rows = rows});
   return rows.rows;

@@ -239,7 +239,8 @@ TEST_F(ParametersTest, ManySetsActAsIfRunOneByOne) {
       {nullptr}, {INT64_MAX / 2}, {2.5}, {"12"}, {Parameter::Decimal{"-0.50"}}, {3}};
   for (const char* sql :
        {"INSERT INTO t VALUES (:1, :1, :1)", "INSERT INTO t (s, d) VALUES (:1, DEFAULT), ('x', :1)",
-        "INSERT INTO t (s, i) VALUES (:1 + 1, 7)", "INSERT INTO t (i) VALUES (:1::BIGINT)",
+        "INSERT INTO t (s, I) VALUES (:1, :1)", "INSERT INTO t (s, i) VALUES (:1 + 1, 7)",
+        "INSERT INTO t (i) VALUES (:1::BIGINT)",
         "INSERT INTO t (i, s) VALUES ((SELECT COUNT(*) FROM t), ?)",
         "INSERT INTO t (s, i) SELECT ?, COUNT(*) FROM t", "UPDATE t SET s = s || ?",
         "INSERT OVERWRITE INTO t (s) VALUES (?)"}) {
