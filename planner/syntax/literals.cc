@@ -130,9 +130,8 @@ bool AtInterval(const TokenCursor& tokens) {
   if (!tokens.At("INTERVAL")) return false;
   const TokenKind next = tokens.Peek(1).kind;
   if (next == TokenKind::kString || next == TokenKind::kNumber || tokens.At("(", 1)) return true;
-  return tokens.AtPlaceholder(1) ||
-         (tokens.At("-", 1) && tokens.Peek(2).kind == TokenKind::kNumber &&
-          AtIntervalUnit(tokens, 3));
+  const bool has_count = tokens.Peek(2).kind == TokenKind::kNumber || tokens.AtPlaceholder(2);
+  return tokens.AtPlaceholder(1) || (tokens.At("-", 1) && has_count && AtIntervalUnit(tokens, 3));
 }
 
 std::string ExpectIntervalUnit(TokenCursor& tokens) {
@@ -151,7 +150,9 @@ Expression ParseInterval(TokenCursor& tokens) {
     if (std::ranges::none_of(text, IsAsciiLetter)) text += " " + ExpectIntervalUnit(tokens);
     return MakeNode(Interval{}, position, IntervalParts(text, text_position));
   }
+  const bool is_negated = tokens.AtPlaceholder(1) && tokens.Skip("-");
   Expression count = ParseOperand(tokens);
+  if (is_negated) count = MakeNode(Call{"-"}, position, Operands(std::move(count)));
   Expression unit = MakeNode(Literal{Value::Varchar(ExpectIntervalUnit(tokens))}, position);
   return MakeNode(Interval{}, position, Operands(std::move(unit), std::move(count)));
 }

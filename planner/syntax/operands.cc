@@ -50,13 +50,12 @@ Expression ParseCast(TokenCursor& tokens, const Name& name) {
 }
 
 Expression ParseExtract(TokenCursor& tokens, const Name& name) {
-  if (!tokens.AtName() && tokens.Peek().kind != TokenKind::kString) {
-    tokens.FailExpected("a date part such as YEAR");
-  }
-  const Token& part = tokens.Take();
+  const size_t position = tokens.position();
+  std::string part =
+      tokens.AtName() ? Unquote(tokens.Take()) : tokens.ExpectString("a date part such as YEAR");
   if (!tokens.Skip(",")) tokens.Expect("FROM");
   return MakeCallNode("date_part", name,
-                      Operands(MakeNode(Literal{Value::Varchar(Unquote(part))}, part.position),
+                      Operands(MakeNode(Literal{Value::Varchar(std::move(part))}, position),
                                ParseExpression(tokens)));
 }
 

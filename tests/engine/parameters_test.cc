@@ -127,6 +127,7 @@ TEST_F(ParametersTest, StandsWhereverALiteralMay) {
       "1;3;5");
   EXPECT_EQ(With("SELECT DATE ? + INTERVAL ? DAY - INTERVAL ?", {"2024-02-28", 2, "1 year"}),
             Sql("SELECT DATE '2024-02-28' + INTERVAL 2 DAY - INTERVAL '1 year'"));
+  EXPECT_EQ(With("SELECT EXTRACT(? FROM DATE '2024-03-01' + INTERVAL -? DAY)", {"day", 1}), "29");
   EXPECT_EQ(With("SHOW TABLES LIKE ?", {"x%"}), "");
   With("ALTER SESSION SET QUERY_TAG = ?", {"it's"});
   With("MERGE INTO t USING (SELECT ? k) ON column1 = k WHEN MATCHED THEN UPDATE SET column2 = ?",
