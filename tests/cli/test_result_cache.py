@@ -31,15 +31,15 @@ def test_another_build_runs_the_query_itself(drumlin):
     drumlin.numbers(100)
     ask(drumlin)
     program = Path(shutil.which("drumlin"))
-    image = bytearray(program.read_bytes())
+    image = bytearray((program.parent.parent / "lib" / "libdrumlin.so").read_bytes())
     # The ELF note of a 20-byte build id.
     note = struct.pack("<III4s", 4, 20, 3, b"GNU")
     image[image.index(note) + len(note)] ^= 1
-    other = drumlin.folder / "other"
+    other = drumlin.folder / "other.so"
     other.write_bytes(image)
-    other.chmod(0o755)
-    command = [other, "sql", drumlin.db, SUM, "--format", "json"]
-    results = [json.loads(subprocess.check_output(command)) for _ in range(2)]
+    command = [program, "sql", drumlin.db, SUM, "--format", "json"]
+    environment = os.environ | {"LD_PRELOAD": str(other)}
+    results = [json.loads(subprocess.check_output(command, env=environment)) for _ in range(2)]
     assert [result["profile"]["result_reused"] for result in results] == [False, True]
 
 
