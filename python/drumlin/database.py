@@ -18,7 +18,7 @@ from drumlin.result import Result
 from drumlin.table import Table
 
 if TYPE_CHECKING:
-    from drumlin import _native
+    from drumlin._native import Connection as NativeConnection
 
 # The numbers of the enums in drumlin/database.h and drumlin/csv_options.h.
 _DEVICES = {"cpu": 0, "cuda": 1, "cuda-host": 2, "auto": 3}
@@ -111,10 +111,10 @@ class Connection(Handle, AnalysisMethods):
     Threads that share one take turns. Closing it rolls back an open transaction.
     """
 
-    _native: _native.Connection
+    _native: NativeConnection
 
     def __init__(
-        self, native: _native.Connection, path: str | None, on_progress: ProgressCallback | None
+        self, native: NativeConnection, path: str | None, on_progress: ProgressCallback | None
     ) -> None:
         self._native = native
         self._path = path

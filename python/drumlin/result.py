@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import polars
     import pyarrow
 
-    from drumlin import _native
+    from drumlin._native import Result as NativeResult
 
 Row = tuple[Any, ...]
 
@@ -27,9 +27,9 @@ class Result(Tabular):
     connection has closed.
     """
 
-    _native: _native.Result
+    _native: NativeResult
 
-    def __init__(self, native: _native.Result) -> None:
+    def __init__(self, native: NativeResult) -> None:
         self._native = native
 
     @property

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     import polars
     import pyarrow
 
-    from drumlin import _native
+    from drumlin._native import Scan as NativeScan
+    from drumlin._native import Table as NativeTable
 
 
 class _Rereadable(Tabular):
@@ -41,9 +42,9 @@ class _Rereadable(Tabular):
 class Scan(_Rereadable):
     """A filter that has been bound and pruned by. Nothing is read until one of its results is."""
 
-    _native: _native.Scan
+    _native: NativeScan
 
-    def __init__(self, native: _native.Scan) -> None:
+    def __init__(self, native: NativeScan) -> None:
         self._native = native
 
     @property
@@ -95,9 +96,9 @@ class Table(_Rereadable):
     Its files are kept until it, its scans and their results are closed or collected.
     """
 
-    _native: _native.Table
+    _native: NativeTable
 
-    def __init__(self, native: _native.Table) -> None:
+    def __init__(self, native: NativeTable) -> None:
         self._native = native
         self._last_scan: Scan | None = None
 

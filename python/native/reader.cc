@@ -10,10 +10,10 @@ namespace drumlin::python {
 namespace {
 
 // In the columns, since not every host heeds the offset of the batch itself.
-void SkipRows(ArrowArray& batch, int64_t rows) {
-  batch.length -= rows;
-  for (int64_t i = 0; i < batch.n_children; ++i) {
-    ArrowArray& column = *batch.children[i];
+void SkipRows(Owned<ArrowArray>& batch, int64_t rows) {
+  batch->length -= rows;
+  for (int64_t i = 0; i < batch->n_children; ++i) {
+    ArrowArray& column = *batch->children[i];
     const bool all_null = column.null_count == column.length;
     column.offset += rows;
     column.length -= rows;
@@ -73,7 +73,7 @@ Owned<ArrowArray> Reader::TakeBatch() {
   if (batches_.empty()) return {};
   Owned<ArrowArray> batch = std::move(batches_.front());
   batches_.pop_front();
-  if (rows_taken_ > 0) SkipRows(*batch.get(), std::exchange(rows_taken_, 0));
+  if (rows_taken_ > 0) SkipRows(batch, std::exchange(rows_taken_, 0));
   held_rows_ -= batch->length;
   return batch;
 }

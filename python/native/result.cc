@@ -70,7 +70,7 @@ nb::list Fetch(const PyResult& self, std::optional<uint64_t> limit) {
 
 nb::object FetchOne(const PyResult& self) {
   const nb::list rows = Fetch(self, 1);
-  return rows.size() == 0 ? nb::none() : nb::object(rows[0]);
+  return rows.empty() ? nb::none() : nb::object(rows[0]);
 }
 
 nb::list Peek(const PyResult& self, uint64_t limit) {
