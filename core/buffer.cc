@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/huge_pages.h"
 #include "core/resident_limit.h"
 
 namespace drumlin {
@@ -16,9 +17,10 @@ namespace {
 void* Allocate(size_t size) { return ::operator new(size, std::align_val_t{Buffer::kAlignment}); }
 void Free(void* data) { ::operator delete(data, std::align_val_t{Buffer::kAlignment}); }
 #else
-// mimalloc asks for huge pages, and keeps freed ones for a moment. With malloc, each query pays a
+// mimalloc is given huge pages, and keeps freed ones for a moment. With malloc, each query pays a
 // page fault for every 4 KB of its tables. It does not replace the host program's malloc.
 void* Allocate(size_t size) {
+  [[maybe_unused]] static const bool has_huge_pages = AddHugePageArena();
   ResidentLimit::NoteAllocation(size);
   void* data = mi_malloc_aligned(size, Buffer::kAlignment);
   if (data == nullptr) throw std::bad_alloc();

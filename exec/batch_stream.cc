@@ -221,7 +221,7 @@ bool BatchStream::ReadWave() {
 // Waves start small, so that the first rows, or the only rows wanted, come soon.
 void BatchStream::SizeNextWave(size_t morsels, uint64_t rows, bool is_packed) {
   const ExecutionOptions& options = source_.options();
-  const size_t fitting = WaveBytes(options) / (wave_bytes_ / morsels + 1);
+  size_t fitting = WaveBytes(options) / (wave_bytes_ / morsels + 1);
   size_t runs = kWaveRunsPerThread * options.threads;
   size_t growth = 2;
   run_morsels_ = 1;
@@ -229,7 +229,11 @@ void BatchStream::SizeNextWave(size_t morsels, uint64_t rows, bool is_packed) {
     if (options.threads == 1) runs = 1;  // Reading ahead would only take memory.
     if (!is_limited_) growth = 8;
     const size_t wanted = kPackedRows * morsels / std::max<uint64_t>(rows, 1);
-    run_morsels_ = std::clamp<size_t>(std::min(wanted, fitting / runs), 1, kMaxRunMorsels);
+    run_morsels_ =
+        std::clamp<size_t>(std::min(wanted, fitting / (2 * options.threads)), 1, kMaxRunMorsels);
+    // Whole rounds, so that no thread waits for another's last run.
+    const size_t round = run_morsels_ * options.threads;
+    if (fitting > round) fitting -= fitting % round;
   }
   wave_morsels_ =
       std::clamp<size_t>(std::min(growth * wave_morsels_, fitting), 1, runs * run_morsels_);
@@ -251,7 +255,7 @@ std::vector<BatchStream::Piece> BatchStream::ReadMorsels(size_t first, size_t co
     filler.Add(block);
     if (filler.is_full()) pieces.push_back(Keep(filler.Take(), rows > count * kMorselRows));
   };
-  for (size_t i = 0; i < count; ++i) source_.Read(first + i, add);
+  for (size_t i = 0; i < count && rows < remaining_rows_; ++i) source_.Read(first + i, add);
   if (!filler.is_empty()) pieces.push_back(Keep(filler.Take(), rows > count * kMorselRows));
   return pieces;
 }

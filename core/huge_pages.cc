@@ -1,0 +1,52 @@
+#include "core/huge_pages.h"
+
+#include <mimalloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <cstddef>
+#include <fstream>
+#include <memory>
+
+namespace drumlin {
+namespace {
+
+// Just under the most that one arena of mimalloc can have. Beyond it, mimalloc adds its own.
+constexpr size_t kArenaBytes = size_t{15} << 30;
+// mimalloc frees in steps of this size, which must not cut through a huge page.
+constexpr size_t kAlignment = size_t{4} << 20;
+// The arena fills from its start, so a short statement clears no huge page. Half-used ones also
+// hold some 25 MB, which a low memory limit could not spare.
+constexpr size_t kSmallPagedBytes = size_t{256} << 20;
+
+bool IsAddressSpaceFree() {
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return false;
+  }
+  constexpr int kStrict = 2;
+  int overcommit = 0;
+  return std::ifstream("/proc/sys/vm/overcommit_memory") >> overcommit && overcommit != kStrict;
+}
+
+}  // namespace
+
+bool AddHugePageArena() noexcept {
+  if (!IsAddressSpaceFree()) return false;
+  constexpr size_t kMappedBytes = kArenaBytes + kAlignment;
+  void* const mapped = mmap(nullptr, kMappedBytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED) return false;
+  void* start = mapped;
+  size_t room = kMappedBytes;
+  std::align(kAlignment, kArenaBytes, start, room);
+  const bool is_added =
+      madvise(static_cast<char*>(start) + kSmallPagedBytes, kArenaBytes - kSmallPagedBytes,
+              MADV_HUGEPAGE) == 0 &&
+      mi_manage_os_memory(start, kArenaBytes, /*is_committed=*/true, /*is_pinned=*/false,
+                          /*is_zero=*/true, /*numa_node=*/-1);
+  if (!is_added) munmap(mapped, kMappedBytes);
+  return is_added;
+}
+
+}  // namespace drumlin
