@@ -26,7 +26,7 @@ if(DRUMLIN_BUILD_TESTS)
   enable_testing()
 endif()
 
-foreach(folder core kernels cuda functions storage planner exec layout io engine report datasets)
+foreach(folder core kernels cuda functions storage planner exec layout io engine capi report datasets)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/library.cmake)

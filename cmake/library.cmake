@@ -10,7 +10,7 @@ set_target_properties(drumlin_library PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_include_directories(drumlin_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(drumlin_library PRIVATE
-  "$<LINK_LIBRARY:WHOLE_ARCHIVE,drumlin_engine,drumlin_report>")
+  "$<LINK_LIBRARY:WHOLE_ARCHIVE,drumlin_engine,drumlin_capi,drumlin_report>")
 target_link_options(drumlin_library PRIVATE LINKER:--no-undefined LINKER:--build-id
   LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 set_property(TARGET drumlin_library PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)

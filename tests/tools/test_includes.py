@@ -19,6 +19,7 @@ USES = {
     "layout": ["exec"],
     "io": ["storage"],
     "engine": ["layout", "io", "drumlin"],
+    "capi": ["drumlin"],
     "datasets": ["drumlin"],
     "report": ["drumlin"],
     "cli": ["drumlin", "datasets", "report"],
@@ -41,7 +42,7 @@ LIBRARIES |= {"nanobind": {"python"}}
 LIBRARIES |= dict.fromkeys(
     ["thrust", "cub", "cuda_runtime.h", "cuda_runtime_api.h"], frozenset({"cuda"})
 )
-NOT_LAYERS = {"bench", "build", "tests"}
+NOT_LAYERS = {"bench", "build", "examples", "tests"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)', re.MULTILINE)
 # What a CUDA toolkit and the C library bring. The C++ library's headers have no dot.
 TOOLKIT_HEADER = re.compile(r"(thrust|cub|cuda)/.*|cuda_runtime(_api)?\.h|unistd\.h|\w+")

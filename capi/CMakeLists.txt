@@ -1,0 +1,1 @@
+drumlin_library(capi PUBLIC fmt::fmt)

@@ -1,0 +1,115 @@
+// Loads from streams and files.
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+#include "capi/arguments.h"
+#include "capi/objects.h"
+
+namespace drumlin::capi {
+namespace {
+
+// NULL gives the enumeration's first value, which is to detect it.
+template <typename Enum>
+Enum Choice(const char* text, const char* name,
+            std::initializer_list<std::pair<std::string_view, Enum>> choices) {
+  if (text == nullptr) return Enum::kDetect;
+  std::string known;
+  for (const auto& [spelling, value] : choices) {
+    if (spelling == text) return value;
+    known.append(known.empty() ? "" : ", ").append(spelling);
+  }
+  Misuse("{} is \"{}\", which is not one of {}", name, text, known);
+}
+
+DecimalMark ReadDecimalMark(int32_t mark) {
+  if (mark == 0) return DecimalMark::kDetect;
+  if (mark != '.' && mark != ',') Misuse("csv_decimal_mark is {}, and not '.' or ','", mark);
+  return mark == '.' ? DecimalMark::kPoint : DecimalMark::kComma;
+}
+
+CsvOptions ReadCsvOptions(const drumlin_load_options& options) {
+  if (options.csv_delimiter < 0 || options.csv_delimiter > 0x7f) {
+    Misuse("csv_delimiter is {}, which is no ASCII character", options.csv_delimiter);
+  }
+  return {.delimiter = UnlessZero(static_cast<char>(options.csv_delimiter)),
+          .header = options.csv_no_header == 0,
+          .skip_rows = UnlessZero(options.csv_skip_rows),
+          .null_texts = ReadStrings(options.csv_null, options.csv_null_count, "csv_null"),
+          .encoding = Choice<TextEncoding>(options.csv_encoding, "csv_encoding",
+                                           {{"utf-8", TextEncoding::kUtf8},
+                                            {"utf-16le", TextEncoding::kUtf16Le},
+                                            {"utf-16be", TextEncoding::kUtf16Be},
+                                            {"windows-1252", TextEncoding::kWindows1252}}),
+          .date_order =
+              Choice<DateOrder>(options.csv_date_order, "csv_date_order",
+                                {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}}),
+          .decimal_mark = ReadDecimalMark(options.csv_decimal_mark),
+          .all_text = options.csv_all_text != 0};
+}
+
+LoadSettings ReadLoadSettings(const drumlin_load_options* given) {
+  const drumlin_load_options options = ReadOptions(given);
+  if (options.mode < DRUMLIN_LOAD_APPEND || options.mode > DRUMLIN_LOAD_REPLACE) {
+    Misuse("the mode is {}, which is no DRUMLIN_LOAD constant", options.mode);
+  }
+  return {.replace = options.mode == DRUMLIN_LOAD_REPLACE,
+          .append = options.mode != DRUMLIN_LOAD_CREATE,
+          .skip_loaded = options.skip_loaded != 0,
+          .partition_rows = UnlessZero(options.partition_rows),
+          .compression = UnlessNull(options.compression),
+          .cluster_by = UnlessNull(options.cluster_by),
+          .csv = ReadCsvOptions(options)};
+}
+
+// `report` is checked first, so that nothing can fail after the commit.
+template <typename Load>
+void LoadAndReport(drumlin_load_report* report, Load load) {
+  drumlin_load_report unwanted = {.struct_size = sizeof unwanted};
+  const Output out(report != nullptr ? report : &unwanted, "report");
+  const LoadReport loaded = load();
+  drumlin_load_report counts = {.rows = loaded.rows,
+                                .partitions = loaded.partitions,
+                                .stored_bytes = loaded.stored_bytes,
+                                .files_loaded = loaded.files_loaded.size(),
+                                .files_skipped = loaded.files_skipped.size(),
+                                .created = loaded.created};
+  loaded.statement_id.copy(counts.statement_id, sizeof counts.statement_id - 1);
+  out.Fill(counts);
+}
+
+}  // namespace
+
+extern "C" {
+
+drumlin_status drumlin_load_stream(drumlin_connection connection, const char* table,
+                                   ArrowArrayStream* stream, const drumlin_load_options* options,
+                                   drumlin_load_report* report) {
+  return Call([&] {
+    const auto release = [](ArrowArrayStream* left) {
+      if (left->release != nullptr) left->release(left);
+    };
+    const std::unique_ptr<ArrowArrayStream, decltype(release)> unless_taken(stream, release);
+    LoadAndReport(report, [&] {
+      return ConnectionTurn(connection)
+          ->LoadStream(NotNull(table, "table"), NotNull(stream, "stream"),
+                       ReadLoadSettings(options));
+    });
+  });
+}
+
+drumlin_status drumlin_load_files(drumlin_connection connection, const char* table,
+                                  const char* const* paths, size_t path_count,
+                                  const drumlin_load_options* options,
+                                  drumlin_load_report* report) {
+  return Call([&] {
+    LoadAndReport(report, [&] {
+      return ConnectionTurn(connection)
+          ->LoadFiles(NotNull(table, "table"), ReadStrings(paths, path_count, "paths"),
+                      ReadLoadSettings(options));
+    });
+  });
+}
+
+}  // extern "C"
+}  // namespace drumlin::capi
