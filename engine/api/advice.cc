@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/advice/table_advice.h"
+#include "engine/api/handle_guard.h"
 #include "engine/system/history_entry.h"
 
 namespace drumlin {
@@ -20,7 +21,7 @@ Advice RunAdvice(const std::shared_ptr<Session>& session, std::string_view text,
 }  // namespace
 
 Advice Connection::Advise(std::string_view table, const AdviceSettings& settings) {
-  return RunAdvice(session_, fmt::format("ADVISE {}", table),
+  return RunAdvice(Usable(session_), fmt::format("ADVISE {}", table),
                    [&](StatementRun& run) { return AdviseOnTable(run, table, settings); });
 }
 
@@ -28,10 +29,10 @@ Advice Connection::AdviseOnFiles(const std::string& path, std::string_view table
                                  const AdviceSettings& settings) {
   std::optional<Connection> scratch;
   if (settings.verify > 0)
-    scratch = Database::Temporary({.clock = session_->engine->options().clock}).Connect();
+    scratch = Database::Temporary({.clock = Usable(session_)->engine->options().clock}).Connect();
   Storage* storage = scratch ? &scratch->session_->engine->storage() : nullptr;
   return RunAdvice(
-      session_, fmt::format("ADVISE {} FROM '{}'", table, path),
+      Usable(session_), fmt::format("ADVISE {} FROM '{}'", table, path),
       [&](StatementRun& run) { return AdviseOnParquet(run, path, table, settings, storage); });
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "drumlin/connection.h"
+#include "engine/api/handle_guard.h"
 #include "engine/clustering/analysis.h"
 #include "engine/cursor.h"
 #include "engine/system/history_entry.h"
@@ -40,23 +41,24 @@ std::vector<ResultColumn> ColumnsOf(const std::shared_ptr<Session>& session, Fin
 }  // namespace
 
 std::vector<ResultColumn> Connection::Columns(std::string_view table) {
-  return ColumnsOf(session_,
+  return ColumnsOf(Usable(session_),
                    [&](StatementRun& run) { return run.RequireTable(run.QualifyArgument(table)); });
 }
 
 std::vector<ResultColumn> Connection::ColumnsOfFiles(const std::string& path) {
-  return ColumnsOf(session_, [&](StatementRun& /*run*/) { return ParquetTable::Open(path, path); });
+  return ColumnsOf(Usable(session_),
+                   [&](StatementRun& /*run*/) { return ParquetTable::Open(path, path); });
 }
 
 ClusteringReport Connection::Clustering(std::string_view table,
                                         const ClusteringSettings& settings) {
-  return RunAnalysis(session_, table, settings,
+  return RunAnalysis(Usable(session_), table, settings,
                      [&](StatementRun& run) { return AnalyseTable(run, table, settings); });
 }
 
 ClusteringReport Connection::ClusteringOfFiles(const std::string& path,
                                                const ClusteringSettings& settings) {
-  return RunAnalysis(session_, "'" + path + "'", settings,
+  return RunAnalysis(Usable(session_), "'" + path + "'", settings,
                      [&](StatementRun& run) { return AnalyseFiles(run, path, settings); });
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "engine/api/handle_guard.h"
 #include "engine/dml/repeated_statement.h"
 #include "engine/recluster/maintain.h"
 #include "engine/recluster/recluster_statement.h"
@@ -57,22 +58,22 @@ Connection::Connection(std::shared_ptr<Session> session) : session_(std::move(se
 Connection::Connection(Connection&&) noexcept = default;
 
 Connection& Connection::operator=(Connection&& other) noexcept {
-  if (session_ != nullptr && session_ != other.session_) session_->Close();
+  if (IsUsable(session_) && session_ != other.session_) session_->Close();
   session_ = std::move(other.session_);
   return *this;
 }
 
 Connection::~Connection() {
-  if (session_ != nullptr) session_->Close();
+  if (IsUsable(session_)) session_->Close();
 }
 
 Result Connection::Execute(std::string_view sql, const Parameters& parameters) {
-  return Result(std::make_shared<StatementCursor>(session_, sql, parameters));
+  return Result(MakeHandleState<StatementCursor>(Usable(session_), sql, parameters));
 }
 
 uint64_t Connection::ExecuteMany(std::string_view sql,
                                  const std::vector<Parameters>& parameter_sets) {
-  StatementRun run(session_);
+  StatementRun run(Usable(session_));
   HistoryEntry entry(run, sql, parameter_sets.empty() ? Parameters() : parameter_sets.front());
   try {
     return RunForEachSet(run, entry, sql, parameter_sets);
@@ -86,7 +87,7 @@ LoadReport Connection::LoadFiles(std::string_view table, const std::vector<std::
                                  const LoadSettings& settings) {
   std::string source;
   for (const std::string& path : paths) source += (source.empty() ? "'" : ", '") + path + "'";
-  return RunLoad(session_, table, source, [&](StatementRun& run) {
+  return RunLoad(Usable(session_), table, source, [&](StatementRun& run) {
     return Executing(run, [&] { return TableLoad(run, table, settings).FromFiles(paths); });
   });
 }
@@ -99,7 +100,7 @@ LoadReport Connection::LoadStream(std::string_view table, ArrowArrayStream* stre
   ArrowArrayStream taken = *stream;
   stream->release = nullptr;
   const std::unique_ptr<ArrowArrayStream, void (*)(ArrowArrayStream*)> guard(&taken, Release);
-  return RunLoad(session_, table, "ARROW STREAM", [&](StatementRun& run) {
+  return RunLoad(Usable(session_), table, "ARROW STREAM", [&](StatementRun& run) {
     LoadReport report;
     RelayStream(taken, [&](ArrowArrayStream* relayed) {
       // The load waits for the producer, which may be reading from this very database.
@@ -112,7 +113,7 @@ LoadReport Connection::LoadStream(std::string_view table, ArrowArrayStream* stre
 
 ExportReport Connection::Export(std::string_view table, const std::string& path) {
   const std::string text = fmt::format("EXPORT {} TO '{}'", table, path);
-  return RunRecorded(session_, text, [&](StatementRun& run, StatementRecord& record) {
+  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& record) {
     const ExportReport report = Executing(run, [&] { return ExportTable(run, table, path); });
     record.rows_produced = report.rows;
     return report;
@@ -120,7 +121,7 @@ ExportReport Connection::Export(std::string_view table, const std::string& path)
 }
 
 CheckReport Connection::Check() {
-  return RunRecorded(session_, "CHECK", [](StatementRun& run, StatementRecord& /*record*/) {
+  return RunRecorded(Usable(session_), "CHECK", [](StatementRun& run, StatementRecord& /*record*/) {
     if (!run.storage().Exists()) run.engine().FailNoDatabase();
     // A file that maintenance deleted meanwhile would pass for a lost one.
     const MaintenanceLock lock(run.storage(), LockMode::kShared, [&] { run.ThrowIfCancelled(); });
@@ -139,15 +140,15 @@ CheckReport Connection::Check() {
 
 // It may wait for another run, so it stays out of the arena, whose threads queries need.
 MaintenanceReport Connection::Maintain() {
-  return RunRecorded(session_, "MAINTAIN", [](StatementRun& run, StatementRecord& /*record*/) {
-    return MaintainDatabase(run);
-  });
+  return RunRecorded(
+      Usable(session_), "MAINTAIN",
+      [](StatementRun& run, StatementRecord& /*record*/) { return MaintainDatabase(run); });
 }
 
 ReclusterReport Connection::Recluster(std::string_view table, const ReclusterSettings& settings) {
   std::string text = fmt::format("RECLUSTER {}", table);
   if (settings.budget_bytes) text += fmt::format(" BUDGET {}", *settings.budget_bytes);
-  return RunRecorded(session_, text, [&](StatementRun& run, StatementRecord& /*record*/) {
+  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
     return Executing(run,
                      [&] { return ReclusterTable(run, run.QualifyArgument(table), settings); });
   });
@@ -156,7 +157,7 @@ ReclusterReport Connection::Recluster(std::string_view table, const ReclusterSet
 RecoveryReport Connection::Recover(std::string_view table, std::string_view time,
                                    std::string_view new_table) {
   const std::string text = fmt::format("RECOVER {} AT '{}' AS {}", table, time, new_table);
-  return RunRecorded(session_, text, [&](StatementRun& run, StatementRecord& /*record*/) {
+  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
     return Executing(run, [&] { return RecoverTable(run, table, time, new_table); });
   });
 }
@@ -165,21 +166,23 @@ RepairReport Connection::Repair(std::string_view table, std::string_view stateme
                                 const RepairSettings& settings) {
   const std::string text = fmt::format("REPAIR {} STATEMENT '{}'{}", table, statement_id,
                                        settings.apply ? " APPLY" : "");
-  return RunRecorded(session_, text, [&](StatementRun& run, StatementRecord& /*record*/) {
+  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
     return Executing(run, [&] { return RepairTable(run, table, statement_id, settings); });
   });
 }
 
-bool Connection::in_transaction() const { return session_->transaction.is_open(); }
+bool Connection::in_transaction() const { return Usable(session_)->transaction.is_open(); }
 
 void Connection::OnProgress(std::function<void(const Progress&)> callback) {
-  session_->callbacks.OnProgress(std::move(callback));
+  Usable(session_)->callbacks.OnProgress(std::move(callback));
 }
 
 void Connection::OnNotice(std::function<void(std::string_view)> callback) {
-  session_->callbacks.OnNotice(std::move(callback));
+  Usable(session_)->callbacks.OnNotice(std::move(callback));
 }
 
-void Connection::Cancel() noexcept { session_->running.CancelAll(); }
+void Connection::Cancel() noexcept {
+  if (IsUsable(session_)) session_->running.CancelAll();
+}
 
 }  // namespace drumlin

@@ -81,11 +81,11 @@ bool Database::ExistsAt(const std::string& path) {
 }
 
 Connection Database::Connect() const {
-  return Connection(MakeHandleState<Session>(Usable(engine_, "Database")));
+  return Connection(MakeHandleState<Session>(Usable(engine_)));
 }
 
-bool Database::Exists() const { return Usable(engine_, "Database")->storage().Exists(); }
+bool Database::Exists() const { return Usable(engine_)->storage().Exists(); }
 
-DatabaseOptions Database::options() const { return Usable(engine_, "Database")->options(); }
+DatabaseOptions Database::options() const { return Usable(engine_)->options(); }
 
 }  // namespace drumlin

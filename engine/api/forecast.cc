@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/api/handle_guard.h"
 #include "engine/forecast/suspend_forecast.h"
 #include "engine/system/history_entry.h"
 #include "layout/forecast/retention.h"
@@ -16,7 +17,7 @@ DRUMLIN_API RetentionForecast ForecastRetention(const ChangeModel& model,
 RetentionForecast Connection::ForecastRetention(std::string_view table,
                                                 const RetentionSettings& settings) {
   const std::string text = fmt::format("FORECAST RETENTION {}", table);
-  return RunRecorded(session_, text, [&](StatementRun& run, StatementRecord& /*record*/) {
+  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
     TableSummary summary;
     run.Execute([&] {
       // Without the open transaction's work, of which the history knows nothing.
@@ -27,7 +28,7 @@ RetentionForecast Connection::ForecastRetention(std::string_view table,
 }
 
 SuspendForecast Connection::ForecastSuspend(const SuspendSettings& settings) {
-  return ForecastSuspension(settings, session_->engine->history());
+  return ForecastSuspension(settings, Usable(session_)->engine->history());
 }
 
 }  // namespace drumlin

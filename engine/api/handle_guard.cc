@@ -8,6 +8,7 @@
 #include <new>
 
 #include "core/error.h"
+#include "engine/warehouses/thread_arena.h"
 
 namespace drumlin {
 namespace {
@@ -44,6 +45,7 @@ bool PrepareForFork() noexcept {
   if (IsForkedChild()) return false;
   const std::scoped_lock lock(mutex);
   if (may_have_threads && open_databases == 0) {
+    OwnArena().terminate();
     tbb::task_scheduler_handle scheduler{tbb::attach()};
     may_have_threads = !tbb::finalize(scheduler, std::nothrow);
   }

@@ -19,11 +19,24 @@ const Pointer& NotMovedFrom(const Pointer& state, const char* class_name) {
   return state;
 }
 
+class Cursor;
+class Engine;
+class ScanState;
+class TablePin;
+struct Session;
+
+// The public class that has such a state.
+constexpr const char* ClassOf(const Engine* /*state*/) { return "Database"; }
+constexpr const char* ClassOf(const Session* /*state*/) { return "Connection"; }
+constexpr const char* ClassOf(const Cursor* /*state*/) { return "Result"; }
+constexpr const char* ClassOf(const TablePin* /*state*/) { return "Table"; }
+constexpr const char* ClassOf(const ScanState* /*state*/) { return "TableScan"; }
+
 // Every method that may throw reaches its state through this.
 template <typename Pointer>
-const Pointer& Usable(const Pointer& state, const char* class_name) {
+const Pointer& Usable(const Pointer& state) {
   ThrowIfForkedChild();
-  return NotMovedFrom(state, class_name);
+  return NotMovedFrom(state, ClassOf(state.get()));
 }
 
 // The same test, for a method that must not throw.

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "drumlin/connection.h"
+#include "engine/api/handle_guard.h"
 #include "engine/cursor.h"
 #include "engine/explain.h"
 #include "engine/planned_scan.h"
@@ -42,7 +43,7 @@ QueryPlan PlanOf(std::string_view sql, const Parameters& parameters, StatementRu
 // The history has it as the EXPLAIN that it is, which the advisor does not take for a scan. Like
 // that, it leaves a suspended warehouse alone.
 QueryPlan Connection::Plan(std::string_view sql, const Parameters& parameters) {
-  StatementRun run(session_);
+  StatementRun run(Usable(session_));
   HistoryEntry entry(run, "EXPLAIN " + std::string(sql), parameters);
   run.views().SetStatementBytes(sql.size());
   QueryPlan plan;

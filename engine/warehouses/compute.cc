@@ -8,15 +8,11 @@
 #include "core/error.h"
 #include "core/resident_limit.h"
 #include "engine/warehouses/own_arena.h"
+#include "engine/warehouses/thread_arena.h"
 #include "exec/offload/offload.h"
 
 namespace drumlin {
 namespace {
-
-tbb::task_arena& OwnArena() {
-  thread_local tbb::task_arena alone(1);
-  return alone;
-}
 
 void RunIn(tbb::task_arena& arena, const std::function<void()>& work) {
   try {

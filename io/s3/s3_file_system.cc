@@ -13,6 +13,7 @@
 
 #include "core/error.h"
 #include "io/s3/s3_shutdown.h"
+#include "storage/catalog/fork_guard.h"
 
 namespace drumlin {
 namespace {
@@ -122,6 +123,13 @@ arrow::fs::S3Options WithCredentials() {
 }
 
 void StartLibrary(const S3Url& url) {
+  // The AWS library's threads outlive every database, and a child of fork() lacks them.
+  static const OwningProcess kFirstUser;
+  if (!kFirstUser.IsThisOne()) {
+    Fail(ErrorKind::kUsage,
+         "S3 cannot be used after fork(), as the parent process had used it: start this process "
+         "with spawn or exec");
+  }
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   const arrow::Status status = arrow::fs::EnsureS3Initialized();
