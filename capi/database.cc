@@ -23,24 +23,24 @@ DatabaseOptions ReadDatabaseOptions(const drumlin_open_options* given) {
 
 extern "C" {
 
-drumlin_status drumlin_open(const char* path, const drumlin_open_options* options,
-                            drumlin_database* database) {
+DRUMLIN_API drumlin_status drumlin_open(const char* path, const drumlin_open_options* options,
+                                        drumlin_database* database) {
   return Call([&] {
     drumlin_database& out = Cleared(database, "database");
     out = NewHandle<drumlin_database>(NotNull(path, "path"), ReadDatabaseOptions(options));
   });
 }
 
-drumlin_status drumlin_open_temporary(const drumlin_open_options* options,
-                                      drumlin_database* database) {
+DRUMLIN_API drumlin_status drumlin_open_temporary(const drumlin_open_options* options,
+                                                  drumlin_database* database) {
   return Call([&] {
     drumlin_database& out = Cleared(database, "database");
     out = NewHandle<drumlin_database>(Database::Temporary(ReadDatabaseOptions(options)));
   });
 }
 
-drumlin_status drumlin_database_limits(drumlin_database database, uint64_t* threads,
-                                       uint64_t* memory_limit_bytes) {
+DRUMLIN_API drumlin_status drumlin_database_limits(drumlin_database database, uint64_t* threads,
+                                                   uint64_t* memory_limit_bytes) {
   return Call([&] {
     Cleared(threads, "threads");
     Cleared(memory_limit_bytes, "memory_limit_bytes");
@@ -50,12 +50,13 @@ drumlin_status drumlin_database_limits(drumlin_database database, uint64_t* thre
   });
 }
 
-drumlin_status drumlin_database_close(drumlin_database database) {
+DRUMLIN_API drumlin_status drumlin_database_close(drumlin_database database) {
   return Call([&] { CloseHandle(database); });
 }
 
-drumlin_status drumlin_connect(drumlin_database database, const drumlin_connect_options* options,
-                               drumlin_connection* connection) {
+DRUMLIN_API drumlin_status drumlin_connect(drumlin_database database,
+                                           const drumlin_connect_options* options,
+                                           drumlin_connection* connection) {
   return Call([&] {
     drumlin_connection& out = Cleared(connection, "connection");
     const drumlin_connect_options given = ReadOptions(options);
@@ -71,19 +72,19 @@ drumlin_status drumlin_connect(drumlin_database database, const drumlin_connect_
   });
 }
 
-drumlin_status drumlin_connection_in_transaction(drumlin_connection connection,
-                                                 int* in_transaction) {
+DRUMLIN_API drumlin_status drumlin_connection_in_transaction(drumlin_connection connection,
+                                                             int* in_transaction) {
   return Call([&] {
     int& out = Cleared(in_transaction, "in_transaction");
     out = ConnectionTurn(connection)->in_transaction();
   });
 }
 
-drumlin_status drumlin_connection_cancel(drumlin_connection connection) {
+DRUMLIN_API drumlin_status drumlin_connection_cancel(drumlin_connection connection) {
   return Call([&] { CancelHandle(connection); });
 }
 
-drumlin_status drumlin_connection_close(drumlin_connection connection) {
+DRUMLIN_API drumlin_status drumlin_connection_close(drumlin_connection connection) {
   return Call([&] { CloseHandle(connection); });
 }
 

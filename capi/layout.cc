@@ -31,8 +31,9 @@ AdviceSettings ReadAdviceSettings(const drumlin_advice_options* given) {
 
 extern "C" {
 
-drumlin_status drumlin_clustering_json(drumlin_connection connection, const char* table,
-                                       const drumlin_clustering_options* options, char** json) {
+DRUMLIN_API drumlin_status drumlin_clustering_json(drumlin_connection connection, const char* table,
+                                                   const drumlin_clustering_options* options,
+                                                   char** json) {
   return Call([&] {
     char*& out = Cleared(json, "json");
     const ConnectionTurn turn(connection);
@@ -41,8 +42,8 @@ drumlin_status drumlin_clustering_json(drumlin_connection connection, const char
   });
 }
 
-drumlin_status drumlin_advice_json(drumlin_connection connection, const char* table,
-                                   const drumlin_advice_options* options, char** json) {
+DRUMLIN_API drumlin_status drumlin_advice_json(drumlin_connection connection, const char* table,
+                                               const drumlin_advice_options* options, char** json) {
   return Call([&] {
     char*& out = Cleared(json, "json");
     const ConnectionTurn turn(connection);

@@ -82,9 +82,10 @@ void LoadAndReport(drumlin_load_report* report, Load load) {
 
 extern "C" {
 
-drumlin_status drumlin_load_stream(drumlin_connection connection, const char* table,
-                                   ArrowArrayStream* stream, const drumlin_load_options* options,
-                                   drumlin_load_report* report) {
+DRUMLIN_API drumlin_status drumlin_load_stream(drumlin_connection connection, const char* table,
+                                               ArrowArrayStream* stream,
+                                               const drumlin_load_options* options,
+                                               drumlin_load_report* report) {
   return Call([&] {
     const auto release = [](ArrowArrayStream* left) {
       if (left->release != nullptr) left->release(left);
@@ -98,10 +99,10 @@ drumlin_status drumlin_load_stream(drumlin_connection connection, const char* ta
   });
 }
 
-drumlin_status drumlin_load_files(drumlin_connection connection, const char* table,
-                                  const char* const* paths, size_t path_count,
-                                  const drumlin_load_options* options,
-                                  drumlin_load_report* report) {
+DRUMLIN_API drumlin_status drumlin_load_files(drumlin_connection connection, const char* table,
+                                              const char* const* paths, size_t path_count,
+                                              const drumlin_load_options* options,
+                                              drumlin_load_report* report) {
   return Call([&] {
     LoadAndReport(report, [&] {
       return ConnectionTurn(connection)

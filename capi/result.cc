@@ -5,55 +5,56 @@
 namespace drumlin::capi {
 extern "C" {
 
-drumlin_status drumlin_result_column_count(drumlin_result result, size_t* count) {
+DRUMLIN_API drumlin_status drumlin_result_column_count(drumlin_result result, size_t* count) {
   return Call([&] {
     size_t& out = Cleared(count, "count");
     out = Held(result)->result().columns().size();
   });
 }
 
-drumlin_status drumlin_result_column(drumlin_result result, size_t index, drumlin_column* column) {
+DRUMLIN_API drumlin_status drumlin_result_column(drumlin_result result, size_t index,
+                                                 drumlin_column* column) {
   return Call(
       [&] { Output(column, "column").Fill(ColumnAt(Held(result)->result().columns(), index)); });
 }
 
-drumlin_status drumlin_result_schema(drumlin_result result, ArrowSchema* schema) {
+DRUMLIN_API drumlin_status drumlin_result_schema(drumlin_result result, ArrowSchema* schema) {
   return Call([&] {
     Cleared(schema, "schema");
     Held(result)->result().ExportSchema(schema);
   });
 }
 
-drumlin_status drumlin_result_statement_id(drumlin_result result, const char** id) {
+DRUMLIN_API drumlin_status drumlin_result_statement_id(drumlin_result result, const char** id) {
   return Call([&] {
     const char*& out = Cleared(id, "id");
     out = Held(result)->result().statement_id().c_str();
   });
 }
 
-drumlin_status drumlin_result_rows_changed(drumlin_result result, int64_t* rows) {
+DRUMLIN_API drumlin_status drumlin_result_rows_changed(drumlin_result result, int64_t* rows) {
   return Call([&] {
     *NotNull(rows, "rows") = -1;
     if (const auto changed = Held(result)->result().rows_changed()) *rows = *changed;
   });
 }
 
-drumlin_status drumlin_result_stream(drumlin_result result, ArrowArrayStream* stream) {
+DRUMLIN_API drumlin_status drumlin_result_stream(drumlin_result result, ArrowArrayStream* stream) {
   return Call([&] {
     Cleared(stream, "stream");
     Held(result)->ExportStream(stream);
   });
 }
 
-drumlin_status drumlin_result_next_row(drumlin_result result, int* has_row) {
+DRUMLIN_API drumlin_status drumlin_result_next_row(drumlin_result result, int* has_row) {
   return Call([&] {
     int& out = Cleared(has_row, "has_row");
     out = Held(result)->NextRow();
   });
 }
 
-drumlin_status drumlin_result_text(drumlin_result result, size_t column, const char** text,
-                                   size_t* size) {
+DRUMLIN_API drumlin_status drumlin_result_text(drumlin_result result, size_t column,
+                                               const char** text, size_t* size) {
   return Call([&] {
     if (size != nullptr) *size = 0;
     Cleared(text, "text");
@@ -63,22 +64,22 @@ drumlin_status drumlin_result_text(drumlin_result result, size_t column, const c
   });
 }
 
-drumlin_status drumlin_result_profile(drumlin_result result, drumlin_profile* profile) {
+DRUMLIN_API drumlin_status drumlin_result_profile(drumlin_result result, drumlin_profile* profile) {
   return Call([&] { Output(profile, "profile").Fill(CountsOf(Held(result)->Profile())); });
 }
 
-drumlin_status drumlin_result_profile_json(drumlin_result result, char** json) {
+DRUMLIN_API drumlin_status drumlin_result_profile_json(drumlin_result result, char** json) {
   return Call([&] {
     char*& out = Cleared(json, "json");
     out = OwnedCopy(ToJson(Held(result)->Profile()));
   });
 }
 
-drumlin_status drumlin_result_cancel(drumlin_result result) {
+DRUMLIN_API drumlin_status drumlin_result_cancel(drumlin_result result) {
   return Call([&] { CancelHandle(result); });
 }
 
-drumlin_status drumlin_result_close(drumlin_result result) {
+DRUMLIN_API drumlin_status drumlin_result_close(drumlin_result result) {
   return Call([&] { CloseHandle(result); });
 }
 

@@ -26,9 +26,9 @@ std::vector<Parameters> ReadSets(const drumlin_parameter* parameters, size_t per
 
 extern "C" {
 
-drumlin_status drumlin_query(drumlin_connection connection, const char* sql,
-                             const drumlin_parameter* parameters, size_t parameter_count,
-                             drumlin_result* result) {
+DRUMLIN_API drumlin_status drumlin_query(drumlin_connection connection, const char* sql,
+                                         const drumlin_parameter* parameters,
+                                         size_t parameter_count, drumlin_result* result) {
   return Call([&] {
     drumlin_result& out = Cleared(result, "result");
     out = NewHandle<drumlin_result>(
@@ -37,9 +37,9 @@ drumlin_status drumlin_query(drumlin_connection connection, const char* sql,
   });
 }
 
-drumlin_status drumlin_execute(drumlin_connection connection, const char* sql,
-                               const drumlin_parameter* parameters, size_t parameter_count,
-                               int64_t* rows_changed) {
+DRUMLIN_API drumlin_status drumlin_execute(drumlin_connection connection, const char* sql,
+                                           const drumlin_parameter* parameters,
+                                           size_t parameter_count, int64_t* rows_changed) {
   return Call([&] {
     if (rows_changed != nullptr) *rows_changed = -1;
     const ConnectionTurn turn(connection);
@@ -51,9 +51,10 @@ drumlin_status drumlin_execute(drumlin_connection connection, const char* sql,
   });
 }
 
-drumlin_status drumlin_execute_many(drumlin_connection connection, const char* sql,
-                                    const drumlin_parameter* parameters, size_t parameters_per_set,
-                                    size_t set_count, int64_t* rows_changed) {
+DRUMLIN_API drumlin_status drumlin_execute_many(drumlin_connection connection, const char* sql,
+                                                const drumlin_parameter* parameters,
+                                                size_t parameters_per_set, size_t set_count,
+                                                int64_t* rows_changed) {
   return Call([&] {
     if (rows_changed != nullptr) *rows_changed = -1;
     const uint64_t rows =
@@ -63,9 +64,9 @@ drumlin_status drumlin_execute_many(drumlin_connection connection, const char* s
   });
 }
 
-drumlin_status drumlin_plan_query(drumlin_connection connection, const char* sql,
-                                  const drumlin_parameter* parameters, size_t parameter_count,
-                                  drumlin_plan* plan) {
+DRUMLIN_API drumlin_status drumlin_plan_query(drumlin_connection connection, const char* sql,
+                                              const drumlin_parameter* parameters,
+                                              size_t parameter_count, drumlin_plan* plan) {
   return Call([&] {
     drumlin_plan& out = Cleared(plan, "plan");
     out = NewHandle<drumlin_plan>(
@@ -74,32 +75,34 @@ drumlin_status drumlin_plan_query(drumlin_connection connection, const char* sql
   });
 }
 
-drumlin_status drumlin_plan_text(drumlin_plan plan, const char** text) {
+DRUMLIN_API drumlin_status drumlin_plan_text(drumlin_plan plan, const char** text) {
   return Call([&] {
     const char*& out = Cleared(text, "text");
     out = Held(plan)->text.c_str();
   });
 }
 
-drumlin_status drumlin_plan_column_count(drumlin_plan plan, size_t* count) {
+DRUMLIN_API drumlin_status drumlin_plan_column_count(drumlin_plan plan, size_t* count) {
   return Call([&] {
     size_t& out = Cleared(count, "count");
     out = Held(plan)->columns.size();
   });
 }
 
-drumlin_status drumlin_plan_column(drumlin_plan plan, size_t index, drumlin_column* column) {
+DRUMLIN_API drumlin_status drumlin_plan_column(drumlin_plan plan, size_t index,
+                                               drumlin_column* column) {
   return Call([&] { Output(column, "column").Fill(ColumnAt(Held(plan)->columns, index)); });
 }
 
-drumlin_status drumlin_plan_scan_count(drumlin_plan plan, size_t* count) {
+DRUMLIN_API drumlin_status drumlin_plan_scan_count(drumlin_plan plan, size_t* count) {
   return Call([&] {
     size_t& out = Cleared(count, "count");
     out = Held(plan)->scans.size();
   });
 }
 
-drumlin_status drumlin_plan_scan(drumlin_plan plan, size_t index, drumlin_planned_scan* scan) {
+DRUMLIN_API drumlin_status drumlin_plan_scan(drumlin_plan plan, size_t index,
+                                             drumlin_planned_scan* scan) {
   return Call([&] {
     const Output out(scan, "scan");
     const Held held(plan);
@@ -114,8 +117,9 @@ drumlin_status drumlin_plan_scan(drumlin_plan plan, size_t index, drumlin_planne
   });
 }
 
-drumlin_status drumlin_plan_predicate(drumlin_plan plan, size_t scan_index, size_t index,
-                                      const char** text, uint64_t* partitions_pruned) {
+DRUMLIN_API drumlin_status drumlin_plan_predicate(drumlin_plan plan, size_t scan_index,
+                                                  size_t index, const char** text,
+                                                  uint64_t* partitions_pruned) {
   return Call([&] {
     Cleared(text, "text");
     Cleared(partitions_pruned, "partitions_pruned");
@@ -127,7 +131,7 @@ drumlin_status drumlin_plan_predicate(drumlin_plan plan, size_t scan_index, size
   });
 }
 
-drumlin_status drumlin_plan_close(drumlin_plan plan) {
+DRUMLIN_API drumlin_status drumlin_plan_close(drumlin_plan plan) {
   return Call([&] { CloseHandle(plan); });
 }
 

@@ -26,8 +26,8 @@ ScanSettings ReadScanSettings(const drumlin_scan_options* given) {
 
 extern "C" {
 
-drumlin_status drumlin_open_table(drumlin_connection connection, const char* name,
-                                  const char* point, drumlin_table* table) {
+DRUMLIN_API drumlin_status drumlin_open_table(drumlin_connection connection, const char* name,
+                                              const char* point, drumlin_table* table) {
   return Call([&] {
     drumlin_table& out = Cleared(table, "table");
     NotNull(name, "name");
@@ -37,7 +37,7 @@ drumlin_status drumlin_open_table(drumlin_connection connection, const char* nam
   });
 }
 
-drumlin_status drumlin_table_describe(drumlin_table table, drumlin_table_info* info) {
+DRUMLIN_API drumlin_status drumlin_table_describe(drumlin_table table, drumlin_table_info* info) {
   return Call([&] {
     const Output out(info, "info");
     const Held held(table);
@@ -49,63 +49,66 @@ drumlin_status drumlin_table_describe(drumlin_table table, drumlin_table_info* i
   });
 }
 
-drumlin_status drumlin_table_column_count(drumlin_table table, size_t* count) {
+DRUMLIN_API drumlin_status drumlin_table_column_count(drumlin_table table, size_t* count) {
   return Call([&] {
     size_t& out = Cleared(count, "count");
     out = Held(table)->columns().size();
   });
 }
 
-drumlin_status drumlin_table_column(drumlin_table table, size_t index, drumlin_column* column) {
+DRUMLIN_API drumlin_status drumlin_table_column(drumlin_table table, size_t index,
+                                                drumlin_column* column) {
   return Call([&] { Output(column, "column").Fill(ColumnAt(Held(table)->columns(), index)); });
 }
 
-drumlin_status drumlin_table_schema(drumlin_table table, ArrowSchema* schema) {
+DRUMLIN_API drumlin_status drumlin_table_schema(drumlin_table table, ArrowSchema* schema) {
   return Call([&] {
     Cleared(schema, "schema");
     Held(table)->ExportSchema(schema);
   });
 }
 
-drumlin_status drumlin_table_close(drumlin_table table) {
+DRUMLIN_API drumlin_status drumlin_table_close(drumlin_table table) {
   return Call([&] { CloseHandle(table); });
 }
 
-drumlin_status drumlin_table_scan(drumlin_table table, const drumlin_scan_options* options,
-                                  drumlin_scan* scan) {
+DRUMLIN_API drumlin_status drumlin_table_scan(drumlin_table table,
+                                              const drumlin_scan_options* options,
+                                              drumlin_scan* scan) {
   return Call([&] {
     drumlin_scan& out = Cleared(scan, "scan");
     out = NewHandle<drumlin_scan>(Held(table)->Scan(ReadScanSettings(options)));
   });
 }
 
-drumlin_status drumlin_scan_column_count(drumlin_scan scan, size_t* count) {
+DRUMLIN_API drumlin_status drumlin_scan_column_count(drumlin_scan scan, size_t* count) {
   return Call([&] {
     size_t& out = Cleared(count, "count");
     out = Held(scan)->columns().size();
   });
 }
 
-drumlin_status drumlin_scan_column(drumlin_scan scan, size_t index, drumlin_column* column) {
+DRUMLIN_API drumlin_status drumlin_scan_column(drumlin_scan scan, size_t index,
+                                               drumlin_column* column) {
   return Call([&] { Output(column, "column").Fill(ColumnAt(Held(scan)->columns(), index)); });
 }
 
-drumlin_status drumlin_scan_schema(drumlin_scan scan, ArrowSchema* schema) {
+DRUMLIN_API drumlin_status drumlin_scan_schema(drumlin_scan scan, ArrowSchema* schema) {
   return Call([&] {
     Cleared(schema, "schema");
     Held(scan)->ExportSchema(schema);
   });
 }
 
-drumlin_status drumlin_scan_merge_function(drumlin_scan scan, size_t aggregate_index,
-                                           const char** function) {
+DRUMLIN_API drumlin_status drumlin_scan_merge_function(drumlin_scan scan, size_t aggregate_index,
+                                                       const char** function) {
   return Call([&] {
     const char*& out = Cleared(function, "function");
     out = ItemAt(Held(scan)->merge_functions(), aggregate_index, "aggregate").c_str();
   });
 }
 
-drumlin_status drumlin_scan_plan(drumlin_scan scan, drumlin_plan* plan) {
+DRUMLIN_API drumlin_status drumlin_scan_plan(drumlin_scan scan, drumlin_plan* plan) {
   return Call([&] {
     drumlin_plan& out = Cleared(plan, "plan");
     const Held held(scan);
@@ -113,43 +116,44 @@ drumlin_status drumlin_scan_plan(drumlin_scan scan, drumlin_plan* plan) {
   });
 }
 
-drumlin_status drumlin_scan_split_count(drumlin_scan scan, size_t* count) {
+DRUMLIN_API drumlin_status drumlin_scan_split_count(drumlin_scan scan, size_t* count) {
   return Call([&] {
     size_t& out = Cleared(count, "count");
     out = Held(scan)->splits();
   });
 }
 
-drumlin_status drumlin_scan_read_split(drumlin_scan scan, size_t index, drumlin_result* result) {
+DRUMLIN_API drumlin_status drumlin_scan_read_split(drumlin_scan scan, size_t index,
+                                                   drumlin_result* result) {
   return Call([&] {
     drumlin_result& out = Cleared(result, "result");
     out = NewHandle<drumlin_result>(Held(scan)->ReadSplit(index));
   });
 }
 
-drumlin_status drumlin_scan_read(drumlin_scan scan, drumlin_result* result) {
+DRUMLIN_API drumlin_status drumlin_scan_read(drumlin_scan scan, drumlin_result* result) {
   return Call([&] {
     drumlin_result& out = Cleared(result, "result");
     out = NewHandle<drumlin_result>(Held(scan)->Read());
   });
 }
 
-drumlin_status drumlin_scan_profile(drumlin_scan scan, drumlin_profile* profile) {
+DRUMLIN_API drumlin_status drumlin_scan_profile(drumlin_scan scan, drumlin_profile* profile) {
   return Call([&] { Output(profile, "profile").Fill(CountsOf(Held(scan)->profile())); });
 }
 
-drumlin_status drumlin_scan_profile_json(drumlin_scan scan, char** json) {
+DRUMLIN_API drumlin_status drumlin_scan_profile_json(drumlin_scan scan, char** json) {
   return Call([&] {
     char*& out = Cleared(json, "json");
     out = OwnedCopy(ToJson(Held(scan)->profile()));
   });
 }
 
-drumlin_status drumlin_scan_cancel(drumlin_scan scan) {
+DRUMLIN_API drumlin_status drumlin_scan_cancel(drumlin_scan scan) {
   return Call([&] { CancelHandle(scan); });
 }
 
-drumlin_status drumlin_scan_close(drumlin_scan scan) {
+DRUMLIN_API drumlin_status drumlin_scan_close(drumlin_scan scan) {
   return Call([&] { CloseHandle(scan); });
 }
 
