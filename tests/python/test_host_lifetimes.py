@@ -83,7 +83,7 @@ def test_a_file_that_is_lost_in_mid_scan_is_an_error(host, tmp_path):
 
 
 PRELUDE = """
-import os, signal, threading, time, duckdb, drumlin, polars as pl, pyarrow as pa
+import os, signal, sys, threading, time, duckdb, drumlin, polars as pl, pyarrow as pa
 db = drumlin.connect()
 db.load("t", pa.table({"id": pa.arange(0, 2_000_000)}), partition_rows=100_000)
 table, duck = db.table("t"), duckdb.connect()
@@ -112,6 +112,12 @@ def run_python(program):
 
 def test_ctrl_c_stops_a_query_and_spoils_no_later_one():
     program = """
+def interrupt(*_):
+    # Polars raises its own KeyboardInterrupt, and then lets Python's handler raise another.
+    if not isinstance(sys.exc_info()[1], KeyboardInterrupt):
+        raise KeyboardInterrupt
+
+signal.signal(signal.SIGINT, interrupt)
 for query in queries:
     expected = str(query())
     for delay in (0.003, 0.011, 0.023):
@@ -122,8 +128,8 @@ for query in queries:
                 assert str(query()) == expected
         except KeyboardInterrupt:
             print("stopped")
-        except RuntimeError as error:
-            print("stopped" if str(error) == "Query interrupted" else error)  # DuckDB's way.
+        except (RuntimeError, duckdb.Error, pl.exceptions.ComputeError) as error:
+            print("stopped" if "interrupt" in str(error).lower() else error)
         assert str(query()) == expected
 """
     assert run_python(program).stdout.split() == ["stopped"] * 12

@@ -150,6 +150,22 @@ def test_only_the_columns_of_the_query_are_read(sales):
     assert sales.last_profile["partitions_from_statistics"] == SALES_PARTITIONS
 
 
+@pytest.mark.parametrize(
+    ("predicate", "rows"),
+    [
+        ((col("code") == "c007") & (col("tag") == b"\xff\x00\x07"), 1),
+        ((col("code") == "c007") & (col("code") == "c008"), 0),
+        ((col("code") == "c007") | (col("id") == 9), 2),
+        (col("code").is_in(["c007", None], nulls_equal=True), 2),
+        (col("code") != "c007", SALES_ROWS - 2),
+    ],
+    ids=str,
+)
+def test_a_column_that_the_filter_holds_to_one_string_has_its_values(sales, predicate, rows):
+    for names in (["code"], ["tag", "id", "code"]):
+        assert len(same_frame(sales, lambda f, n=names: f.filter(predicate).select(n))) == rows
+
+
 def test_a_limit_stops_the_scan(sales):
     sales.lazy().collect()
     whole = sales.last_profile["bytes_scanned"]
@@ -202,3 +218,11 @@ def test_odd_column_names(db):
     for number in range(len(ODD_NAMES)):
         found = frame.filter(pl.nth(number) > 99).select(pl.nth(number)).collect()
         assert found.rows() == [(number + 100,)]
+    assert frame.filter(pl.nth(0) > 99).select(pl.len()).collect().item() == 1
+
+
+def test_odd_names_beside_a_column_that_is_held_to_one_string(db):
+    native = pl.DataFrame({"^a.*$": ["x", "y"], "*": [1, 2], "ab": [3, 4]})
+    db.load("odd", native)
+    found = db.table("odd").lazy().filter(pl.nth(0) == "y").collect()
+    assert (found.columns, found.rows()) == (native.columns, [("y", 2, 4)])

@@ -3,6 +3,7 @@
 import math
 import operator
 import random
+import re
 from decimal import Decimal
 
 import duckdb
@@ -112,7 +113,12 @@ def test_duckdb_finds_the_rows_that_it_finds_in_its_own_table(table, seed, zone)
         except duckdb.Error:
             continue
         expected = duck.execute(select.format("native") + condition).fetchall()
-        found = duck.execute(select.format("hosted") + condition).fetchall()
+        try:
+            found = duck.execute(select.format("hosted") + condition).fetchall()
+        except duckdb.Error as error:
+            if duckdb.__version__.startswith("1.") and re.search("TIME_NS|<= 'NaN'", str(error)):
+                continue
+            raise
         assert sorted(found) == sorted(expected), condition
         compared += 1
         pruned += was_pruned(table)

@@ -10,7 +10,7 @@ from drumlin.result import Result
 from drumlin.table import Table
 
 # Enough to hide the cost of a batch, and few enough that a host's threads can share the rows.
-_COUNTED_BATCH_ROWS = 1 << 20
+COUNTED_BATCH_ROWS = 1 << 20
 
 
 class Feed:
@@ -40,7 +40,7 @@ class Feed:
         """Those columns. Unless the filler is beside others, no batch passes through Python."""
         if set(names) <= {self.filler}:
             nulls = pa.table({self.filler: pa.nulls(self.count(rows))})
-            return nulls.select(names).to_reader(_COUNTED_BATCH_ROWS)
+            return nulls.select(names).to_reader(COUNTED_BATCH_ROWS)
         result = self.read(names, rows)
         if self.filler not in names:
             return result

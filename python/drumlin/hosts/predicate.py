@@ -6,7 +6,7 @@ false, so NULL needs no third value here, and a part that is too wide only widen
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 
 class UnrecognisedError(Exception):
@@ -70,3 +70,17 @@ def render(predicate: Predicate) -> Term:
     terms = [render(part) for part in predicate.parts]
     sql = f" {predicate.word} ".join(term.sql for term in terms)
     return Term(f"({sql})", tuple(value for term in terms for value in term.parameters))
+
+
+def fixed_strings(predicate: Predicate, names: Iterable[str]) -> dict[str, str | bytes]:
+    """Those of the columns that hold one string in all of its rows, each with that string."""
+    is_conjunction = isinstance(predicate, Junction) and predicate.word == "AND"
+    parts = cast(Junction, predicate).parts if is_conjunction else (predicate,)
+    equalities = {f"{quoted(name)} = ?": name for name in names}
+    return {
+        equalities[part.sql]: part.parameters[0]
+        for part in parts
+        if isinstance(part, Term)
+        and part.sql in equalities
+        and isinstance(part.parameters[0], str | bytes)
+    }
