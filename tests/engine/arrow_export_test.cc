@@ -27,6 +27,7 @@ TEST_F(ArrowExportTest, AMovedChildOutlivesItsParentItsStreamAndItsResult) {
 
 TEST_F(ArrowExportTest, BatchesAndAStreamTakeTurnsOnOneResult) {
   constexpr int kRows = 400'000;
+  constexpr const char* kFlags[] = {"NULL", "true", "false"};
   MakeNumbers("t", kRows, 20'000);
   const std::string query = "SELECT i::BIGINT, 'n' || i, NULLIF(i % 3, 0) = 1, i * 0.5 FROM t";
   Result result = connection.Execute(query);
@@ -41,8 +42,7 @@ TEST_F(ArrowExportTest, BatchesAndAStreamTakeTurnsOnOneResult) {
       const ResultBatch batch = result.Next().value();
       const int64_t last = next + static_cast<int64_t>(batch.rows()) - 1;
       EXPECT_EQ(batch.Text(batch.rows() - 1, 1), "n" + std::to_string(last));
-      EXPECT_EQ(batch.Text(batch.rows() - 1, 2).value_or("NULL"),
-                std::array({"NULL", "true", "false"})[last % 3]);
+      EXPECT_EQ(batch.Text(batch.rows() - 1, 2).value_or("NULL"), kFlags[last % 3]);
       EXPECT_EQ(batch.Text(batch.rows() - 1, 3), std::to_string(last / 2) + ".5");
       batch.ExportArray(&array);
     }
