@@ -6,6 +6,7 @@ import os
 import pty
 import shutil
 import ssl
+import subprocess
 import sys
 import threading
 import zipfile
@@ -107,7 +108,7 @@ def test_python_and_the_command_load_query_and_advise(venv, flights, tmp_path):
     assert command("sql", "warehouse", "-f", "queries.sql")["rows"] == [[2 * expected]]
     advice = command("advise", "warehouse", "flights", "--workload", "queries.sql")
     assert advice["verdict"] == "cluster"
-    assert "nowhere" in venv.run("drumlin", "sql", ":memory:", "SELECT nowhere", status=1)
+    assert "oops" in venv.run("drumlin", "sql", "warehouse", "SELECT oops", cwd=tmp_path, status=1)
 
 
 def test_the_example_runs(venv, extras, tmp_path):
@@ -141,14 +142,17 @@ def test_pyarrow_may_be_in_another_folder(venv, tmp_path):
 
 
 def test_the_shell_knows_the_terminal(venv, tmp_path):
-    child, terminal = pty.fork()
-    if child == 0:
-        os.execve(venv.path / "bin/drumlin", ["drumlin", "sql", tmp_path], {"TERM": "xterm"})
-    shown = b""
-    while not shown.endswith(b"> "):
-        shown += os.read(terminal, 4096)
-    os.write(terminal, b"\x04")
-    assert os.waitpid(child, 0)[1] == 0
+    terminal, device = pty.openpty()
+    command = [venv.path / "bin/drumlin", "sql", tmp_path / "db"]
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], device)
+    with subprocess.Popen(command, env={"TERM": "xterm"}, **streams) as shell:
+        os.close(device)
+        shown = b""
+        while b"> " not in shown:
+            shown += os.read(terminal, 4096)
+        os.write(terminal, b".quit\n")
+    os.close(terminal)
+    assert shell.returncode == 0
     assert b"dumb terminal" not in shown
 
 
