@@ -180,7 +180,7 @@ void PackedColumn::AppendStrings(const Vector& vector, size_t rows, bool is_padd
     auto* copies =
         static_cast<std::string_view*>(std::memcpy(room, strings, rows * sizeof(std::string_view)));
     (Mask::FirstRows(rows) - *vector.validity).ForEach([copies](size_t row) {
-      copies[row] = {kNothing, 0};
+      copies[row] = kNothing;
     });
     strings = copies;
   }
