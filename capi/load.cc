@@ -9,7 +9,6 @@
 namespace drumlin::capi {
 namespace {
 
-// NULL gives the enumeration's first value, which is to detect it.
 template <typename Enum>
 Enum Choice(const char* text, const char* name,
             std::initializer_list<std::pair<std::string_view, Enum>> choices) {

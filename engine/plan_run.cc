@@ -25,7 +25,13 @@ void AddScans(QueryProfile part, QueryProfile& whole) {
 PlanRun::PlanRun(StatementRun& run, PlanPtr plan, ProgressMeter* progress)
     : run_(run), plan_(std::move(plan)), query_(plan_, run.ExecutionFor(plan_.get(), progress)) {}
 
-PlanRun::~PlanRun() { AddScans(query_.Profile(), run_.ended_profile_); }
+PlanRun::~PlanRun() {
+  try {
+    AddScans(query_.Profile(), run_.ended_profile_);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // The profile then lacks these scans. Throwing here would end the host's process.
+  }
+}
 
 std::optional<Batch> PlanRun::NextBatch() {
   run_.ThrowIfCancelled();

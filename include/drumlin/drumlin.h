@@ -1,8 +1,9 @@
 // Drumlin's stable C API, for C99 and C++.
 //
 // Errors. A call returns DRUMLIN_OK, or a status that drumlin_last_error_message explains. A call
-// that fails has changed no table, and gives zero handles and NULL strings. A NULL pointer is an
-// error unless the argument is called optional. The library never prints, throws or exits.
+// that fails gives zero handles and NULL strings. It has changed no table, unless the system's own
+// memory ran out just after a commit. A NULL pointer is an error unless the argument is called
+// optional. The library never prints, throws or exits.
 //
 // Handles are checked ids, passed by value. One that is zero, closed or of another kind gives
 // DRUMLIN_ERROR_USAGE. Close each once, in any order: each keeps alive what it needs. A close does
