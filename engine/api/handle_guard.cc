@@ -6,6 +6,7 @@
 #include <atomic>
 #include <mutex>
 #include <new>
+#include <utility>
 
 #include "core/error.h"
 #include "engine/warehouses/thread_arena.h"
@@ -15,16 +16,33 @@ namespace {
 
 // None of these has a destructor, as a database may close while the process exits.
 constinit std::atomic<bool> is_forked_child = false;
-constinit std::mutex mutex;  // For the two below. It is held across fork().
+constinit std::mutex mutex;  // For those below. It is held across fork().
 constinit size_t open_databases = 0;
 constinit bool may_have_threads = false;
+constinit tbb::task_arena* forking_arena = nullptr;
+
+void BeforeFork() {
+  mutex.lock();
+  // At exit, oneTBB ends the arena of the calling thread under locks that its workers often hold.
+  // A reference that the child never drops keeps it from trying.
+  if (may_have_threads && !IsForkedChild()) {
+    forking_arena = new (std::nothrow) tbb::task_arena(tbb::attach());
+  }
+}
+
+void AfterForkInParent() {
+  delete std::exchange(forking_arena, nullptr);
+  mutex.unlock();
+}
+
+void AfterForkInChild() {
+  if (may_have_threads) is_forked_child = true;
+  forking_arena = nullptr;
+  mutex.unlock();
+}
 
 void WatchForForks() {
-  static const int kFailure = pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
-                                             [] {
-                                               if (may_have_threads) is_forked_child = true;
-                                               mutex.unlock();
-                                             });
+  static const int kFailure = pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild);
   if (kFailure != 0) throw std::bad_alloc();
 }
 

@@ -180,7 +180,7 @@ TEST_F(HandlesTest, AChildForkedAmidWorkNeverHangs) {
   const std::jthread worker([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) EXPECT_EQ(Sql("SELECT SUM(i % 2) FROM t"), "10000");
   });
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 60; ++round) {
     std::optional<Handles> handles(database);
     ASSERT_TRUE(PassesInChild([&] {
       EXPECT_TRUE(Fails("SELECT 1", ErrorKind::kUsage, "after fork()"));
