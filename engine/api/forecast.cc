@@ -9,8 +9,7 @@
 
 namespace drumlin {
 
-DRUMLIN_API RetentionForecast ForecastRetention(const ChangeModel& model,
-                                                const RetentionSettings& settings) {
+RetentionForecast ForecastRetention(const ChangeModel& model, const RetentionSettings& settings) {
   return RetentionOfModel(model, settings);
 }
 

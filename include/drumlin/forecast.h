@@ -75,8 +75,8 @@ struct RetentionForecast {
 };
 
 // For a real table, see Connection::ForecastRetention.
-RetentionForecast ForecastRetention(const ChangeModel& model,
-                                    const RetentionSettings& settings = {});
+DRUMLIN_API RetentionForecast ForecastRetention(const ChangeModel& model,
+                                                const RetentionSettings& settings = {});
 
 struct SuspendSettings {
   // The text of a file with one time on each line, in seconds or as a timestamp, or of a workload
