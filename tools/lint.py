@@ -9,6 +9,8 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,6 +21,12 @@ OUTPUT_FOLDERS = {"build", "dist"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 # One Highway target has the same source lines as five, at a fraction of the cost.
 EXTRA_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC", "-Wno-unknown-warning-option"]
+# Parsing these is a third of clang-tidy's time, so units with the same flags share one parse.
+COMMON_HEADERS = (
+    "algorithm array atomic chrono cmath filesystem functional map memory mutex optional span "
+    "string thread unordered_map variant vector fmt/format.h"
+)
+UNITS_WORTH_PRECOMPILING = 4
 
 
 def source_files(path: Path) -> list[Path]:
@@ -103,6 +111,22 @@ def cache_key(unit: Path, command: list[str]) -> str:
     return digest.hexdigest()
 
 
+def precompile(flags: tuple[str, ...], folder: Path) -> list[str]:
+    """Parses the common headers under `flags`, and returns the flags that use the outcome."""
+    names = COMMON_HEADERS.split()
+    if any("GTEST" in flag for flag in flags):
+        names.append("gmock/gmock.h")
+    header = Path(tempfile.mkdtemp(dir=folder), "common.h")
+    header.write_text("".join(f"#include <{name}>\n" for name in names))
+    parsed = str(header.with_suffix(".pch"))
+    compiler = next(Path(sys.prefix, "bin").glob("clang++-*"))
+    subprocess.run(
+        [compiler, *flags, "-fpch-instantiate-templates", "-xc++-header", header, "-o", parsed],
+        check=True,
+    )
+    return ["-include-pch", parsed]
+
+
 def tidy_unit(unit: Path, command: list[str], passed_marker: Path) -> bool:
     result = subprocess.run(
         ["clang-tidy", "--quiet", str(unit), "--", *command],
@@ -129,8 +153,20 @@ def clang_tidy(files: list[Path]) -> bool:
     markers = {unit: CACHE / cache_key(unit, commands[unit]) for unit in units & commands.keys()}
     stale = sorted(unit for unit, marker in markers.items() if not marker.exists())
     print(f"clang-tidy: {len(stale)} to check, {len(markers) - len(stale)} cached", flush=True)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda unit: tidy_unit(unit, commands[unit], markers[unit]), stale))
+    counts = Counter(tuple(commands[unit]) for unit in stale if unit.suffix == ".cc")
+    shared = [flags for flags, count in counts.items() if count >= UNITS_WORTH_PRECOMPILING]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
+    ):
+        made = pool.map(lambda flags: precompile(flags, Path(folder)), shared)
+        precompiled = dict(zip(shared, made, strict=True))
+
+        def check(unit: Path) -> bool:
+            flags = commands[unit] + precompiled.get(tuple(commands[unit]), [])
+            return tidy_unit(unit, flags, markers[unit])
+
+        passed = list(pool.map(check, stale))
     return all(passed) and not unbuilt
 
 
