@@ -74,14 +74,17 @@ class Source:
 
     def __init__(self, source: Any) -> None:
         self.raised: list[BaseException] = []
-        pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
-        if pandas and isinstance(source, pandas.DataFrame):
+        if _is_instance(source, "pandas", "DataFrame"):
             source = _from_pandas(source)
-        elif (polars := sys.modules.get("polars")) and isinstance(source, polars.DataFrame):
-            # Polars exports their addresses, as if they were bytes.
-            if names := [name for name, kind in source.schema.items() if kind == polars.Object]:
-                raise DataError(f'column "{names[0]}" holds Python objects; convert it first')
-        elif pyarrow and isinstance(source, pyarrow.RecordBatchReader):
+        elif _is_instance(source, "polars", "DataFrame"):
+            _refuse_objects(source.schema)
+        elif _is_instance(source, "polars", "LazyFrame"):
+            source = _from_lazy_frame(source)
+        elif _is_instance(source, "pyarrow.dataset", "Dataset"):
+            source = source.scanner().to_reader()
+        elif _is_instance(source, "pyarrow.dataset", "Scanner"):
+            source = source.to_reader()
+        if _is_instance(source, "pyarrow", "RecordBatchReader"):
             source = source.from_batches(source.schema, _watched(source, self.raised))
         if hasattr(source, "__arrow_c_stream__"):
             self.capsules = source.__arrow_c_stream__()
@@ -91,6 +94,28 @@ class Source:
         else:
             expected = "a path, a list of paths, or Arrow data (with __arrow_c_stream__)"
             raise wrong_type("the source", expected, source)
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """Imports nothing: no value can be of a module that is not loaded."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _refuse_objects(schema: Any) -> None:
+    """Polars exports their addresses, as if they were bytes."""
+    for name, kind in schema.items():
+        if kind == sys.modules["polars"].Object:
+            raise DataError(f'column "{name}" holds Python objects; convert it first')
+
+
+def _from_lazy_frame(frame: Any) -> Any:
+    """Runs the query as it is loaded, so its rows need not fit in memory."""
+    pyarrow = require("pyarrow", "loading a Polars LazyFrame")
+    schema = frame.collect_schema()
+    _refuse_objects(schema)
+    batches = (b for part in frame.collect_batches() for b in part.to_arrow().to_batches())
+    empty = sys.modules["polars"].DataFrame(schema=schema)
+    return pyarrow.RecordBatchReader.from_batches(empty.to_arrow().schema, batches)
 
 
 def _watched(reader: Any, raised: list[BaseException]) -> Iterator[Any]:

@@ -8,6 +8,7 @@ from decimal import Decimal
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from api_support import ROWS, load_numbers, one, sigint_handler
@@ -25,11 +26,33 @@ class OnlyArray:
 
 @pytest.mark.parametrize(
     "make",
-    [lambda: SOURCE, SOURCE.to_reader, SOURCE.to_pandas, lambda: pl.DataFrame(SOURCE), OnlyArray],
+    [
+        lambda: SOURCE,
+        SOURCE.to_reader,
+        SOURCE.to_pandas,
+        lambda: pl.DataFrame(SOURCE),
+        lambda: pl.DataFrame(SOURCE).lazy(),
+        lambda: ds.dataset(SOURCE),
+        lambda: ds.dataset(SOURCE).scanner(),
+        OnlyArray,
+    ],
 )
 def test_each_library_loads(db, make):
     report = db.load("t", make())
     assert (report.table, report.created, report.rows, report.files_loaded) == ("t", True, 3, [])
+    assert db.sql("SELECT * FROM t").fetchall() == EXPECTED
+
+
+def test_a_lazy_frame_may_read_the_table_that_it_replaces(db):
+    db.load("t", SOURCE)
+    db.load("t", db.table("t").lazy().filter(pl.col("n") > 1), replace=True)
+    assert db.sql("SELECT * FROM t").fetchall() == [(3, "c"), (2, "b")]
+
+
+def test_a_lazy_frame_that_fails_loads_nothing(db):
+    db.load("t", SOURCE)
+    with pytest.raises(drumlin.DataError, match="the source raised InvalidOperationError"):
+        db.load("t", pl.DataFrame(SOURCE).lazy().with_columns(n=pl.col("s").cast(pl.Int64)))
     assert db.sql("SELECT * FROM t").fetchall() == EXPECTED
 
 
