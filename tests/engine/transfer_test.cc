@@ -150,7 +150,9 @@ TEST_F(TransferTest, AStreamLoadsWholeOrNotAtAll) {
 
 TEST_F(TransferTest, AStreamIsReleasedOnceWhenTheLoadIsRefused) {
   int releases = 0;
-  ArrowArrayStream stream{.release =
+  ArrowArrayStream stream{.get_schema = [](ArrowArrayStream*, ArrowSchema*) { return EIO; },
+                          .get_next = [](ArrowArrayStream*, ArrowArray*) { return EIO; },
+                          .release =
                               [](ArrowArrayStream* self) {
                                 ++*static_cast<int*>(self->private_data);
                                 self->release = nullptr;
