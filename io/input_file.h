@@ -13,6 +13,7 @@ struct InputFile {
   std::string path;  // As the user would write it, for messages.
   uint64_t size_bytes = 0;
   std::shared_ptr<const RemoteObject> remote;  // Null for a local file.
+  std::string location;                        // Where a local file is opened, if not at `path`.
 };
 
 }  // namespace drumlin

@@ -9,11 +9,14 @@
 
 namespace drumlin {
 
+class SampleReaders;
+
 struct RankingOptions {
   MemoryBudget* memory = nullptr;  // Required.
   const std::atomic<bool>* cancelled = nullptr;
   // What the key was bound to, if some of its types are wider than the table's.
   const Schema* widened = nullptr;
+  SampleReaders* readers = nullptr;  // As in ModelOptions.
 };
 
 // As ClusteringKey::Ranked, with a sample of the table. Throws kData if the key fails for a row of

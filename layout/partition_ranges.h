@@ -19,6 +19,8 @@ struct RangeOptions {
   std::optional<std::span<const size_t>> partitions;
   // Counts the partitions that are read. Called from any thread, one call at a time.
   std::function<void(uint64_t done, uint64_t total)> on_progress;
+  // If given, it finds the ranges of the partitions that must be read, in place of this process.
+  std::function<std::vector<KeyRange>(std::span<const size_t> partitions)> read_elsewhere;
 };
 
 struct PartitionRanges {

@@ -302,7 +302,7 @@ void Checker::NoteUnreferenced(const std::vector<std::string>& stored,
     if (referenced_.contains(name)) continue;
     const std::string path = store_.Describe(name);
     const char* cause =
-        being_written.contains(name) ? "a running write has yet to commit it"
+        IsAnnounced(being_written, name) ? "a running write has yet to commit it"
         : FileId::IsPartitionName(name)
             ? (store_.IsRemote() ? "an interrupted write left it behind, or a restore stranded it"
                                  : "a write that was interrupted left it behind")

@@ -36,6 +36,8 @@ struct WriteOptions {
   // Ends a partition with each batch, so that a rewrite does not mix the partitions that it read.
   bool cut_after_each_batch = false;
   std::optional<RangeRecorder> ranges;
+  // For a share of a larger write: how many of its rows come first. Errors count from there.
+  uint64_t rows_before = 0;
   // Rows in flight are reserved here, and a low limit keeps fewer of them in flight.
   MemoryBudget* memory = nullptr;
   // What is written to a remote store is kept here too; by default, in the Storage's own cache.

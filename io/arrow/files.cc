@@ -19,7 +19,8 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenForReading(const InputFile& fil
   if (file.remote != nullptr) {
     return std::make_shared<RemoteFile>(file.remote, order == ReadOrder::kStartToEnd);
   }
-  return Unwrap(arrow::io::ReadableFile::Open(file.path), file.path, ErrorKind::kIo);
+  const std::string& location = file.location.empty() ? file.path : file.location;
+  return Unwrap(arrow::io::ReadableFile::Open(location), file.path, ErrorKind::kIo);
 }
 
 }  // namespace drumlin

@@ -13,6 +13,8 @@
 
 namespace drumlin {
 
+class SampleReaders;
+
 struct ModelOptions {
   uint64_t partition_rows = 0;  // Of a full partition. Required.
   // Takes the table for a uniform extract of one with this many rows.
@@ -23,6 +25,7 @@ struct ModelOptions {
   size_t threads = 1;              // The caller's oneTBB arena has at most this many slots.
   MemoryBudget* memory = nullptr;  // Required. Outlives the model.
   const std::atomic<bool>* cancelled = nullptr;
+  SampleReaders* readers = nullptr;  // If given, they read the table in place of this process.
   // Gets the partitions read and their total, from any thread, one call at a time.
   std::function<void(uint64_t, uint64_t)> on_progress;
 };

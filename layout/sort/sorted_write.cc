@@ -18,9 +18,9 @@ TableDefinition WithColumns(TableDefinition definition, const std::vector<TableC
 
 class SortedWrite {
  public:
-  SortedWrite(Storage& storage, const TableDefinition& definition, TableSource& source,
-              const SortedWriteOptions& options)
-      : files_(storage.BeginWrite(definition, options.with_lineage, options.write.cache)),
+  SortedWrite(std::shared_ptr<StagedFiles> files, const TableDefinition& definition,
+              TableSource& source, const SortedWriteOptions& options)
+      : files_(std::move(files)),
         context_(WithColumns(definition, files_->columns()), options),
         settled_(options.with_lineage ? WithoutProvisionalLineage(source) : nullptr),
         source_(options.with_lineage ? *settled_ : source) {}
@@ -70,15 +70,22 @@ class SortedWrite {
 
 StagedRows WriteSorted(Storage& storage, const TableDefinition& definition, TableSource& source,
                        const SortedWriteOptions& options) {
+  return WriteSorted(storage.BeginWrite(definition, options.with_lineage, options.write.cache),
+                     definition, source, options);
+}
+
+StagedRows WriteSorted(std::shared_ptr<StagedFiles> files, const TableDefinition& definition,
+                       TableSource& source, const SortedWriteOptions& options) {
   const std::shared_ptr<const StoredKey>& stored = definition.clustering.key;
   Invariant(stored != nullptr, "a sorted write is to a table with a key");
-  return SortedWrite(storage, definition, source, options)
+  return SortedWrite(std::move(files), definition, source, options)
       .Write(ClusteringKey::Of(*stored, definition), stored->id);
 }
 
 StagedRows WriteUnderNewKey(Storage& storage, TableDefinition& definition, const ClusteringKey& key,
                             TableSource& source, const SortedWriteOptions& options) {
-  SortedWrite write(storage, definition, source, options);
+  SortedWrite write(storage.BeginWrite(definition, options.with_lineage, options.write.cache),
+                    definition, source, options);
   if (key.needs_ranks()) return write.RankAndWrite(key, definition);
   auto stored = std::make_shared<const StoredKey>(key.ToStored(definition));
   StagedRows rows = write.Write(key, stored->id);

@@ -21,6 +21,9 @@ struct SortedWriteOptions {
 // file.
 StagedRows WriteSorted(Storage& storage, const TableDefinition& definition, TableSource& source,
                        const SortedWriteOptions& options);
+// The same, into `files`, which has the columns that Storage::BeginWrite would give it.
+StagedRows WriteSorted(std::shared_ptr<StagedFiles> files, const TableDefinition& definition,
+                       TableSource& source, const SortedWriteOptions& options);
 
 // Without PARTITION_ROWS, a partition holds 64 MiB of rows at their natural widths, or what the
 // memory allows if that is less. It allows at least this many rows of `natural_row_bytes` each,

@@ -14,6 +14,7 @@
 #include "storage/partition/frame.h"
 #include "storage/partition/wire.h"
 #include "storage/write/lease.h"
+#include "storage/write/write_tag.h"
 
 namespace drumlin {
 namespace {
@@ -80,9 +81,10 @@ Leftovers::Leftovers(const Storage& storage) {
   }
 
   for (const std::string& name : stored) {
-    if (wanted.contains(name)) continue;
+    if (IsAnnounced(wanted, name)) continue;
     const bool is_ours =
-        FileId::IsPartitionName(name) && (abandoned.contains(name) || RecordsOwnName(store, name));
+        FileId::IsPartitionName(name) &&
+        (abandoned.contains(name) || WriteTag::OfName(name) || RecordsOwnName(store, name));
     (is_ours ? orphans_ : foreign_).push_back(name);
   }
   if (foreign_.empty()) return;

@@ -16,7 +16,8 @@ class Leftovers {
   explicit Leftovers(const Storage& storage);
 
   // Files that the catalog does not list, and that Drumlin provably wrote: a dead write announced
-  // them, or they are whole partition files that record their own name.
+  // them, their names have a WriteTag, or they are whole partition files that record their own
+  // name.
   const std::vector<std::string>& orphans() const { return orphans_; }
   // Whatever else the store holds that the catalog does not list.
   const std::vector<std::string>& foreign() const { return foreign_; }

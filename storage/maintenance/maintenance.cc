@@ -195,7 +195,7 @@ void Maintenance::ReleaseStays() {
   const std::unordered_set<std::string> announced = FilesBeingWritten(catalog_.folder().leases());
   std::map<int64_t, int64_t> leased_stays_by_file;
   std::erase_if(stays, [&](const Stay& stay) {
-    return (IsLeased(stay, leased) || announced.contains(stay.file_name)) &&
+    return (IsLeased(stay, leased) || IsAnnounced(announced, stay.file_name)) &&
            ++leased_stays_by_file[stay.file_id] > 0;
   });
 

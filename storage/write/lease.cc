@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "storage/file_id.h"
+#include "storage/write/write_tag.h"
 
 namespace drumlin {
 namespace {
@@ -67,6 +68,12 @@ std::unordered_set<std::string> FilesBeingWritten(const std::string& leases_fold
     if (file && file->IsLockedElsewhere()) names.merge(AnnouncedFiles(*file));
   }
   return names;
+}
+
+bool IsAnnounced(const std::unordered_set<std::string>& announced, const std::string& name) {
+  if (announced.contains(name)) return true;
+  const std::optional<WriteTag> tag = WriteTag::OfName(name);
+  return tag && announced.contains(tag->LeaseLine());
 }
 
 }  // namespace drumlin

@@ -66,5 +66,7 @@ class WriterLeases {
 std::unordered_set<std::string> AnnouncedFiles(const PosixFile& writer_lease);
 // The names that running writes, in any process, have announced.
 std::unordered_set<std::string> FilesBeingWritten(const std::string& leases_folder);
+// Whether either of those has the file, by its name or by its WriteTag.
+bool IsAnnounced(const std::unordered_set<std::string>& announced, const std::string& name);
 
 }  // namespace drumlin

@@ -241,7 +241,7 @@ void PieceReader::CheckNotNull(const MeasuredBatch& batch) const {
     size_t row = 0;
     while (!column.IsNull(row)) ++row;
     Fail(ErrorKind::kData, "column \"{}\" is NOT NULL, but it is NULL in new row {}",
-         definition_.columns[i].name, rows_passed_ + row + 1);
+         definition_.columns[i].name, options_.rows_before + rows_passed_ + row + 1);
   }
 }
 

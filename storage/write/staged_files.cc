@@ -23,6 +23,10 @@ StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache
       lease_(std::move(lease)),
       columns_(std::move(columns)) {}
 
+StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
+                         const WriteTag& tag, std::vector<TableColumn> columns)
+    : store_(std::move(store)), cache_(std::move(cache)), tag_(tag), columns_(std::move(columns)) {}
+
 StagedFiles::~StagedFiles() {
   if (!process_.IsThisOne()) return;
   for (const std::string& name : names_) {
@@ -36,9 +40,10 @@ StagedFiles::~StagedFiles() {
 
 uint64_t StagedFiles::Add(size_t index, uint64_t rows, std::span<const StoredChunk> chunks,
                           const std::optional<KeyRange>& range) {
-  const FileId id = FileId::Random();
+  const FileId id = tag_ ? tag_->NewFileId() : FileId::Random();
   std::unique_lock lock(mutex_);
-  lease_->Announce(names_.emplace_back(id.PartitionName()));
+  names_.push_back(id.PartitionName());
+  if (!tag_) lease_->Announce(names_.back());
   lock.unlock();
   const int64_t first_id = ReserveProvisionalIds(rows);
   const auto partition = std::make_shared<const PartitionRecord>(
@@ -50,6 +55,21 @@ uint64_t StagedFiles::Add(size_t index, uint64_t rows, std::span<const StoredChu
   lock.lock();
   partitions_.emplace(index, partition);
   return partition->frame.file_bytes();
+}
+
+WriteTag StagedFiles::Delegate() {
+  const WriteTag tag = WriteTag::Random();
+  lease_->Announce(tag.LeaseLine());
+  return tag;
+}
+
+void StagedFiles::Adopt(size_t index, PartitionFrame frame) {
+  const std::scoped_lock lock(mutex_);
+  names_.push_back(frame.id().PartitionName());
+  const int64_t first_id = ReserveProvisionalIds(frame.rows());
+  partitions_.emplace(
+      index, std::make_shared<const PartitionRecord>(
+                 first_id, kUncommittedVersion, kUncommittedVersion, first_id, std::move(frame)));
 }
 
 void StagedFiles::Sync() {

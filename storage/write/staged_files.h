@@ -9,6 +9,7 @@
 #include "storage/partition/partition_record.h"
 #include "storage/store.h"
 #include "storage/write/lease.h"
+#include "storage/write/write_tag.h"
 
 namespace drumlin {
 
@@ -20,11 +21,19 @@ class StagedFiles {
 
   StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
               std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns);
+  // A share of a write whose lease another process holds. `tag` is from that one's Delegate.
+  StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache, const WriteTag& tag,
+              std::vector<TableColumn> columns);
   ~StagedFiles();
 
   // Writes the partition at position `index` of the row order, and returns its file's size.
   uint64_t Add(size_t index, uint64_t rows, std::span<const StoredChunk> chunks,
                const std::optional<KeyRange>& range);
+
+  // Lets other processes make files for this write: maintenance spares all with this tag.
+  WriteTag Delegate();
+  // Takes over one of those, as Add does its own.
+  void Adopt(size_t index, PartitionFrame frame);
 
   const Store& store() const { return *store_; }
   const std::vector<TableColumn>& columns() const { return columns_; }
@@ -40,7 +49,8 @@ class StagedFiles {
  private:
   const std::shared_ptr<Store> store_;
   const std::shared_ptr<DataCache> cache_;
-  const std::shared_ptr<WriterLease> lease_;
+  const std::shared_ptr<WriterLease> lease_;  // Null where there is a tag.
+  const std::optional<WriteTag> tag_;
   const std::vector<TableColumn> columns_;
   const OwningProcess process_;
   bool synced_ = false;
