@@ -14,6 +14,8 @@
 
 namespace drumlin {
 
+class Cluster;
+
 struct Session {
   // Throws kBinding if the options name a warehouse that does not exist.
   explicit Session(std::shared_ptr<Engine> its_engine);
@@ -31,6 +33,7 @@ struct Session {
   std::string schema = QualifiedName().schema;
   // Null stands for the default one, until the first statement begins.
   std::shared_ptr<Warehouse> warehouse;
+  std::shared_ptr<Cluster> cluster;  // Null: all work stays in this process.
   Transaction transaction;
   // Of the latest statements, oldest first and with the running one, for LAST_QUERY_ID.
   std::deque<std::string> statement_ids;

@@ -29,6 +29,8 @@
 namespace drumlin {
 
 class ClusteringKey;
+class ClusterUse;
+class StepDelegate;
 class StatementRun;
 
 // One plan of a statement while it runs. A statement may run any number, also at once, and each
@@ -51,6 +53,7 @@ class PlanRun : public TableSource {
  private:
   StatementRun& run_;
   PlanPtr plan_;
+  std::shared_ptr<StepDelegate> delegate_;  // Null unless the statement has a cluster.
   Query query_;
 };
 
@@ -92,6 +95,8 @@ class StatementRun : public TableResolver {
   MemoryBudget& memory() const { return StartedCompute().memory(); }
   const std::shared_ptr<DataCache>& cache() const { return StartedCompute().cache(); }
   SpillSpace& spill() const { return *spill_; }
+  // Null unless the session had a cluster when the statement began.
+  ClusterUse* cluster() const { return cluster_.get(); }
   // For a plan, under the session's settings.
   ExecutionOptions execution() const;
   // The same warehouse's, without starting it.
@@ -228,6 +233,7 @@ class StatementRun : public TableResolver {
   bool is_dml_ = false;
   std::vector<TableChange> joined_;
 
+  std::shared_ptr<ClusterUse> cluster_;
   QueryProfile ended_profile_;
   std::shared_ptr<ProgressMeter> query_progress_;
   std::optional<PlanRun> query_;

@@ -15,6 +15,7 @@ namespace drumlin {
 class Offload;
 class ProgressMeter;
 class ScanTally;
+class StepDelegate;
 struct PackedBatch;
 struct TableSlice;
 
@@ -25,7 +26,8 @@ struct ExecutionOptions {
   SpillSpace* spill = nullptr;     // Outlives the query. Without it, what does not fit is an error.
   const std::atomic<bool>* cancelled = nullptr;  // Optional. Once true, Next throws kCancelled.
   bool pruning = true;                           // Off, no statistic decides anything.
-  Offload* offload = nullptr;  // Outlives the query. Without it, all runs on the CPU.
+  Offload* offload = nullptr;        // Outlives the query. Without it, all runs on the CPU.
+  StepDelegate* delegate = nullptr;  // Outlives the query. Without it, all runs in this process.
 
   // Each is optional, and outlives the query. The last two are for a plan with one scan.
   ProgressMeter* progress = nullptr;

@@ -173,6 +173,10 @@ RepairReport Connection::Repair(std::string_view table, std::string_view stateme
 
 bool Connection::in_transaction() const { return Usable(session_)->transaction.is_open(); }
 
+void Connection::UseCluster(std::shared_ptr<Cluster> cluster) {
+  Usable(session_)->cluster = std::move(cluster);
+}
+
 void Connection::OnProgress(std::function<void(const Progress&)> callback) {
   Usable(session_)->callbacks.OnProgress(std::move(callback));
 }

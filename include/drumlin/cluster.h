@@ -37,7 +37,8 @@ class DRUMLIN_API ClusterJob {
   virtual ~ClusterJob() = default;
 
   // The parts of a wanted task, once; nothing if they are not ready within the time. Throws the
-  // Error of that task or of one that it needs, and kIo if the cluster is lost.
+  // Error of that task or of one that it needs, with its kind and position, and kIo if the cluster
+  // is lost.
   virtual std::optional<std::vector<std::string>> Take(size_t task, int timeout_ms) = 0;
 };
 

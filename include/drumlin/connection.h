@@ -24,6 +24,8 @@
 
 namespace drumlin {
 
+class Cluster;
+
 struct CheckReport {
   struct Finding {
     std::string table;  // Empty if it concerns no one table.
@@ -128,6 +130,10 @@ class DRUMLIN_API Connection {
   // all later work, and commits that if `settings` say so.
   RepairReport Repair(std::string_view table, std::string_view statement_id,
                       const RepairSettings& settings = {});
+
+  // Later statements, loads, reclustering and advice give what work they can to the workers of
+  // `cluster`, which must reach this database's store. Null goes back to this process alone.
+  void UseCluster(std::shared_ptr<Cluster> cluster);
 
   // Callbacks run on any thread, one call at a time. They must not call this connection, but for
   // Cancel. A notice tells of something that is no error, such as a column loaded as JSON text.

@@ -42,6 +42,17 @@ struct TableProfile : ScanCounts {
   std::vector<BatchProfile> batches;  // Empty unless the statement may use a device.
 };
 
+// What one worker of a cluster did. A task that was run twice counts once.
+struct WorkerProfile {
+  std::string address;
+  uint64_t bytes_scanned = 0;
+  uint64_t bytes_from_cache = 0;
+  uint64_t tasks = 0;
+  // Those of its tasks that were meant for another worker, and the bytes that they scanned.
+  uint64_t tasks_stolen = 0;
+  uint64_t bytes_stolen = 0;
+};
+
 // The counts are sums over `scans`.
 struct StatementProfile : ScanCounts {
   double percentage_scanned_from_cache = 0;  // From 0 to 100.
@@ -54,6 +65,9 @@ struct StatementProfile : ScanCounts {
   std::string device;
   std::string simd_target;
   std::vector<TableProfile> scans;
+  bool on_cluster = false;  // Whether the connection had one, even if no task was needed.
+  // By address. Once the statement has a task, the idle ones are listed too.
+  std::vector<WorkerProfile> workers;
 };
 
 }  // namespace drumlin
