@@ -138,6 +138,7 @@ const Storage::View& StatementRun::view() {
   if (!view_) {
     seen_version_ =
         view_.emplace(storage(), &session_->transaction.owner(), compute().cache()).version();
+    if (first_epoch_ == 0) first_epoch_ = view_->epoch();
   }
   return *view_;
 }
@@ -273,7 +274,9 @@ bool StatementRun::Apply(std::vector<TableChange> changes) {
     return true;
   }
   return !changes.empty() &&
-         storage().Commit(changes, Committer{{id_}, &transaction.owner()}).has_value();
+         storage()
+             .Commit(changes, Committer{{id_}, &transaction.owner(), first_epoch_})
+             .has_value();
 }
 
 bool StatementRun::Apply(TableChange change) {

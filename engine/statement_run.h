@@ -227,6 +227,7 @@ class StatementRun : public TableResolver {
 
   std::optional<Storage::View> view_;
   int64_t seen_version_ = 0;
+  int64_t first_epoch_ = 0;  // Of its first view().
   std::vector<PinnedTable> tables_;
   size_t inherited_locks_ = 0;  // Those of the transaction's earlier statements.
   bool can_restart_ = false;    // Within Execute, until the statement has an effect.

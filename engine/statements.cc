@@ -8,6 +8,7 @@
 #include "engine/dml/dml_statements.h"
 #include "engine/explain.h"
 #include "engine/lookup.h"
+#include "engine/replication/statements.h"
 #include "engine/warehouses/statements.h"
 
 namespace drumlin {
@@ -40,7 +41,7 @@ Outcome Handle(syntax::TransactionControl control, StatementRun& run) {
     run.ReportNotice(begins ? "a transaction is open already, and goes on"
                             : "no transaction is open, so there was nothing to end");
   } else if (begins) {
-    transaction.Begin(run.view().version());
+    transaction.Begin(run.view());
   } else if (control == syntax::TransactionControl::kCommit) {
     transaction.AddStatement(run.id());
     transaction.Commit();

@@ -7,9 +7,10 @@
 
 namespace drumlin {
 
-void Transaction::Begin(int64_t newest_version) {
+void Transaction::Begin(const Storage::View& now) {
   is_open_ = true;
-  begin_version_ = newest_version;
+  begin_version_ = now.version();
+  begin_epoch_ = now.epoch();
 }
 
 void Transaction::AddStatement(const std::string& statement_id) {
@@ -35,7 +36,8 @@ void Transaction::RollbackTo(const Savepoint& savepoint) noexcept {
 
 void Transaction::Commit() {
   try {
-    if (!changes_.empty()) storage_.Commit(changes_, Committer{statement_ids_, &owner_});
+    if (!changes_.empty())
+      storage_.Commit(changes_, Committer{statement_ids_, &owner_, begin_epoch_});
   } catch (const Error& error) {
     Rollback();
     Fail(error.kind(), "{}; the transaction was rolled back", error.what());

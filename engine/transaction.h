@@ -32,7 +32,7 @@ class Transaction {
   // Of the session's temporary tables, which outlast its transactions.
   SessionLock& owner() { return owner_; }
 
-  void Begin(int64_t newest_version);
+  void Begin(const Storage::View& now);
   // Makes the statement's id stand for this transaction's commit.
   void AddStatement(const std::string& statement_id);
   bool HasStatement(std::string_view statement_id) const;
@@ -58,6 +58,7 @@ class Transaction {
   SessionLock owner_;
   bool is_open_ = false;
   int64_t begin_version_ = 0;
+  int64_t begin_epoch_ = 0;
   std::vector<std::string> statement_ids_;
   std::vector<TableChange> changes_;
   std::map<int64_t, StreamSummary> streams_;

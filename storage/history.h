@@ -35,6 +35,7 @@ struct TableVersionSummary {
   uint64_t stored_bytes = 0;
   bool changed_rows = false;  // As for TableSummary::rows_version.
   bool layout_only = false;   // It moved rows between partitions, and changed none.
+  bool is_absent = false;     // No refresh brought its files, so it cannot be read.
 };
 
 }  // namespace drumlin

@@ -46,6 +46,9 @@ struct Committer {
   std::vector<std::string> statement_ids;
   // Whose temporary tables the changes see and make.
   SessionLock* session = nullptr;
+  // That of the view on which the changes were planned, or 0 for any. In another epoch the commit
+  // is a kConflict, as their ids may have come to stand for other things.
+  int64_t epoch = 0;
 };
 
 class Storage {
@@ -64,6 +67,8 @@ class Storage {
 
     // The last commit's, or 0.
     int64_t version() const;
+    // It starts at 1, and rises with each failover.
+    int64_t epoch() const;
     // The clock's time when the view was made, or the last commit's if that is later.
     int64_t now_micros() const;
 

@@ -65,6 +65,8 @@ Storage::View::~View() = default;
 
 int64_t Storage::View::version() const { return pin_->last.version; }
 
+int64_t Storage::View::epoch() const { return 1; }
+
 int64_t Storage::View::now_micros() const { return pin_->now_micros; }
 
 std::vector<NamespaceSummary> Storage::View::ListDatabases() const {

@@ -184,7 +184,7 @@ uint64_t RunAsOneChange(StatementRun& run, HistoryEntry& entry, std::string_view
   const bool is_own = !transaction.is_open();
   const Transaction::Savepoint start = transaction.savepoint();
   try {
-    if (is_own) transaction.Begin(Storage::View(run.storage()).version());
+    if (is_own) transaction.Begin(Storage::View(run.storage()));
     const uint64_t changed = RunInTurn(run, entry, sql, sets);
     if (is_own) transaction.Commit();
     return changed;

@@ -18,6 +18,7 @@
 #include "drumlin/maintenance.h"  // IWYU pragma: export
 #include "drumlin/measurement.h"  // IWYU pragma: export
 #include "drumlin/repair.h"       // IWYU pragma: export
+#include "drumlin/replication.h"  // IWYU pragma: export
 #include "drumlin/result.h"       // IWYU pragma: export
 #include "drumlin/table.h"        // IWYU pragma: export
 #include "drumlin/transfer.h"     // IWYU pragma: export
@@ -83,9 +84,17 @@ class DRUMLIN_API Connection {
   CheckReport Check();
 
   // Reclusters the tables that have a key and are not suspended, and merges small partitions. Then
-  // deletes the files that no version, clone, stream, reader or unfinished write needs. Safe beside
-  // any other work, in any process.
+  // deletes the files that no version, clone, stream, reader or unfinished write needs, and
+  // refreshes the groups that are due. Safe beside any other work, in any process.
   MaintenanceReport Maintain();
+
+  // Makes the database in the folder `target` a read-only copy of this one as it is now, or of the
+  // databases of the group that names it. The target is new or empty, a secondary of this one, or a
+  // primary that this one has replaced. After a failure it is as before, and the next call resumes.
+  RefreshReport Replicate(const std::string& target, const RefreshSettings& settings = {});
+
+  // Makes this secondary writable, and closes it to refreshes from its former primary.
+  PromotionReport Promote();
 
   // The columns of a table, or of Parquet files. `path` is a file, a folder or a glob, here and in
   // the calls below, which read it in place.

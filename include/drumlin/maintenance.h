@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "drumlin/replication.h"  // IWYU pragma: export
+
 namespace drumlin {
 
 struct ReclusterSettings {
@@ -52,6 +54,8 @@ struct MaintenanceReport {
   std::vector<std::string> foreign_files;
   // One for each table in which something was rewritten.
   std::vector<ReclusterReport> rewrites;
+  // One for each group whose schedule was due.
+  std::vector<RefreshReport> refreshes;
 };
 
 struct RecoveryReport {

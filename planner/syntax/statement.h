@@ -8,6 +8,7 @@
 
 #include "planner/syntax/ddl.h"
 #include "planner/syntax/dml.h"
+#include "planner/syntax/groups.h"
 #include "planner/syntax/query.h"
 #include "planner/syntax/warehouses.h"
 
@@ -33,6 +34,6 @@ using Statement =
     std::variant<QueryPtr, Insert, Update, Delete, Truncate, Merge, TransactionControl, CreateTable,
                  CreateNamespace, CreateView, CreateStream, AlterTable, Drop, Undrop, Use, Show,
                  Describe, AlterSession, Explain, ExplainChange, CreateWarehouse, AlterWarehouse,
-                 DropWarehouse, UseWarehouse, ShowWarehouses>;
+                 DropWarehouse, UseWarehouse, ShowWarehouses, GroupStatement>;
 
 }  // namespace drumlin::syntax

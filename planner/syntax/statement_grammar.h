@@ -28,6 +28,11 @@ Statement ParseCreateWarehouse(TokenCursor& tokens, bool or_replace);
 Statement ParseAlterWarehouse(TokenCursor& tokens);
 Statement ParseDropWarehouse(TokenCursor& tokens);
 Statement ParseUseWarehouse(TokenCursor& tokens);
+// Each is empty, and takes nothing, unless REPLICATION or FAILOVER comes next.
+std::optional<Statement> AcceptCreateGroup(TokenCursor& tokens, bool or_replace);
+std::optional<Statement> AcceptAlterGroup(TokenCursor& tokens);
+std::optional<Statement> AcceptDropGroup(TokenCursor& tokens);
+std::optional<GroupKind> AcceptGroupKind(TokenCursor& tokens, std::string_view noun = "GROUP");
 
 // It is an error after OR REPLACE.
 bool AcceptIfNotExists(TokenCursor& tokens, bool or_replace);
