@@ -103,6 +103,12 @@ struct SuspendForecastCommand {
   SuspendSettings settings;
 };
 
+// What --cluster names.
+struct ClusterChoice {
+  std::string address;       // Of a Dask scheduler. Empty for local workers.
+  size_t local_workers = 0;  // They live as long as the command.
+};
+
 struct Arguments {
   std::vector<std::string> words;  // As they were given, after the name of the program.
   std::string database;
@@ -110,6 +116,7 @@ struct Arguments {
   bool may_be_files = false;  // `database` is a SOURCE.
   DatabaseOptions options;
   Format format = Format::kTable;
+  std::optional<ClusterChoice> cluster;
   std::variant<LoadCommand, SqlCommand, ExportCommand, GenerateCommand, CheckCommand,
                MaintainCommand, RepairCommand, RecoverCommand, ClusteringCommand, ReclusterCommand,
                AdviseCommand, WorkloadCommand, MeasureCommand, RetentionForecastCommand,

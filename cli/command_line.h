@@ -41,6 +41,9 @@ class CommandLine {
     return {app, *command};
   }
 
+  // Gives a command the flag --cluster.
+  void AllowCluster(CLI::App& app);
+
   std::variant<Arguments, ExitStatus> Parse(int argc, char** argv);
 
  private:

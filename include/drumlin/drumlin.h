@@ -142,6 +142,11 @@ DRUMLIN_API drumlin_status drumlin_connect(drumlin_database database,
 // Gives 1 between BEGIN and the end of that transaction, and otherwise 0.
 DRUMLIN_API drumlin_status drumlin_connection_in_transaction(drumlin_connection connection,
                                                              int* in_transaction);
+// Later calls run on a cluster's workers, or here again if `socket` is -1. It is a stream socket
+// whose other end `python -m drumlin.dask` serves, and is good for one such call. This waits until
+// the cluster is ready, and keeps a duplicate of the socket.
+DRUMLIN_API drumlin_status drumlin_connection_use_cluster(drumlin_connection connection,
+                                                          int socket);
 // The running call, and the reading of each open result, fail soon. Later calls do not.
 DRUMLIN_API drumlin_status drumlin_connection_cancel(drumlin_connection connection);
 // Rolls back an open transaction, and drops the session's temporary tables.
@@ -315,7 +320,19 @@ typedef struct drumlin_profile {
   uint64_t bytes_spilled_to_remote_storage;
   int64_t result_reused;  // 1 if the result cache answered.
   double elapsed_ms;
+  size_t worker_count;  // 0 unless some of the work ran on a cluster.
 } drumlin_profile;
+
+// One worker's share. A task is stolen if it was meant for another worker.
+typedef struct drumlin_worker_profile {
+  size_t struct_size;
+  const char* address;
+  uint64_t bytes_scanned;
+  uint64_t bytes_from_cache;
+  uint64_t tasks;
+  uint64_t tasks_stolen;
+  uint64_t bytes_stolen;
+} drumlin_worker_profile;
 
 DRUMLIN_API drumlin_status drumlin_result_column_count(drumlin_result result, size_t* count);
 // Every index in this API counts from 0.
@@ -338,8 +355,10 @@ DRUMLIN_API drumlin_status drumlin_result_next_row(drumlin_result result, int* h
 DRUMLIN_API drumlin_status drumlin_result_text(drumlin_result result, size_t column,
                                                const char** text, size_t* size);
 
-// These two fail while another thread is in a call that reads the rows.
+// These three fail while another thread is in a call that reads the rows.
 DRUMLIN_API drumlin_status drumlin_result_profile(drumlin_result result, drumlin_profile* profile);
+DRUMLIN_API drumlin_status drumlin_result_worker_profile(drumlin_result result, size_t index,
+                                                         drumlin_worker_profile* worker);
 // With each table and predicate, as `drumlin sql --format json` has it.
 DRUMLIN_API drumlin_status drumlin_result_profile_json(drumlin_result result, char** json);
 

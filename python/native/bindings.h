@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -41,8 +43,13 @@ class PyConnection : public HandleOf<OpenSession> {
     return std::move(*value);
   }
 
+  // This thread's calls run on `cluster`, or here again if it is null. Gives the one before.
+  std::shared_ptr<Cluster> UseCluster(std::shared_ptr<Cluster> cluster);
+
  private:
   void Run(const std::function<void(Connection&)>& work, std::string_view sql);
+
+  std::unordered_map<std::thread::id, std::shared_ptr<Cluster>> clusters_;  // Guarded by the GIL.
 };
 
 // These two make a handle. They need no GIL, and neither does dropping what they give.
@@ -53,8 +60,9 @@ nb::object ToPython(std::shared_ptr<ResultHandle> result);
 void BindConnection(nb::module_& module);
 void BindResult(nb::module_& module);
 void BindTable(nb::module_& module);
-// These two add methods to the connection's class, and so come after BindConnection.
+// These add methods to the connection's class, and so come after BindConnection.
 void BindAnalysis(nb::module_& module);
+void BindCluster(nb::module_& module);
 void BindUpkeep();
 
 }  // namespace drumlin::python

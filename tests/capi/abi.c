@@ -129,7 +129,17 @@ FIELD(drumlin_profile, bytes_spilled_to_local_storage, 48, 8);
 FIELD(drumlin_profile, bytes_spilled_to_remote_storage, 56, 8);
 FIELD(drumlin_profile, result_reused, 64, 8);
 FIELD(drumlin_profile, elapsed_ms, 72, 8);
-PIN(sizeof(drumlin_profile) == 80);
+FIELD(drumlin_profile, worker_count, 80, 8);
+PIN(sizeof(drumlin_profile) == 88);
+
+FIELD(drumlin_worker_profile, struct_size, 0, 8);
+FIELD(drumlin_worker_profile, address, 8, 8);
+FIELD(drumlin_worker_profile, bytes_scanned, 16, 8);
+FIELD(drumlin_worker_profile, bytes_from_cache, 24, 8);
+FIELD(drumlin_worker_profile, tasks, 32, 8);
+FIELD(drumlin_worker_profile, tasks_stolen, 40, 8);
+FIELD(drumlin_worker_profile, bytes_stolen, 48, 8);
+PIN(sizeof(drumlin_worker_profile) == 56);
 
 FIELD(drumlin_planned_scan, struct_size, 0, 8);
 FIELD(drumlin_planned_scan, table, 8, 8);
