@@ -46,6 +46,7 @@ class PlanRun : public TableSource {
   std::optional<Batch> NextBatch();
   std::optional<PackedBatch> NextPackedBatch();
   QueryProfile Profile() const { return query_.Profile(); }
+  const StepDelegate* delegate() const { return delegate_.get(); }
 
   const Schema& schema() const override { return plan_->schema; }
   Task Next() override;

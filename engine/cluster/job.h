@@ -62,6 +62,9 @@ class JobBuilder {
   // Gives the task's number, which counts up from 0.
   size_t Add(TaskSpec spec, std::span<const uint8_t> body);
 
+  // As if its spec had said so.
+  void Want(size_t task) { tasks_[task].wanted = true; }
+
   // Once.
   Job Submit();
 
