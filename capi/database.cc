@@ -16,7 +16,8 @@ DatabaseOptions ReadDatabaseOptions(const drumlin_open_options* given) {
           .memory_limit_bytes = options.memory_limit_bytes,
           .warehouse = UnlessNull(options.warehouse).value_or(""),
           .device = static_cast<Device>(options.device),
-          .device_memory_limit_bytes = options.device_memory_limit_bytes};
+          .device_memory_limit_bytes = options.device_memory_limit_bytes,
+          .key_file = UnlessNull(options.key_file).value_or("")};
 }
 
 }  // namespace

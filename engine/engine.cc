@@ -9,6 +9,8 @@
 #include "engine/recluster/background.h"
 #include "engine/remote/db_store.h"
 #include "engine/results/result_cache.h"
+#include "storage/catalog/catalog_file.h"
+#include "storage/encryption/keyring.h"
 #include "storage/maintenance/reader_lease_file.h"
 
 namespace drumlin {
@@ -32,35 +34,42 @@ class HostClock final : public Clock {
 
 // Whether a path holds a database depends on the disk, so to the caller that is no misuse. Only
 // warehouses have caches.
-Storage OpenStorage(const std::string& path, const Clock& clock) {
+Storage OpenStorage(const std::string& path, const Clock& clock,
+                    std::shared_ptr<const RootKey> root_key) {
   try {
     return Storage(path, {.cache_bytes = 0,
                           .clock = &clock,
                           .store = OpenDbStore(path),
-                          .reader_leases = OpenReaderLeases(path)});
+                          .reader_leases = OpenReaderLeases(path),
+                          .root_key = std::move(root_key)});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUsage || path.empty()) throw;
     throw Error(ErrorKind::kIo, error.what());
   }
 }
 
-SpillArea OpenSpillArea(const std::string& folder, const DatabaseOptions& options) {
+SpillArea OpenSpillArea(const Storage& storage, const DatabaseOptions& options) {
+  const std::string& folder = storage.folder();
   return SpillArea({.folder = folder,
                     .local_limit_bytes = options.local_spill_limit_bytes,
                     .open_remote = [folder] { return OpenSpillStore(folder); },
-                    .memory_limit_bytes = options.memory_limit_bytes});
+                    .memory_limit_bytes = options.memory_limit_bytes,
+                    .sealed = storage.catalog().keys().is_encrypted()});
 }
 
 }  // namespace
 
-Engine::Engine(const std::string& path, const DatabaseOptions& options)
+Engine::Engine(const std::string& path, const DatabaseOptions& options, const Keyring* keys)
     : capacity_(options),
       options_(WithChoices(options, capacity_.Grant({}))),
       clock_(std::make_unique<HostClock>(options.clock)),
-      storage_(OpenStorage(path, *clock_)),
-      spill_area_(OpenSpillArea(storage_.folder(), options_)),
+      storage_(OpenStorage(path, *clock_,
+                           keys != nullptr ? keys->root() : ReadKeyFile(options.key_file))),
+      spill_area_(OpenSpillArea(storage_, options_)),
       results_(std::make_unique<ResultCache>(storage_.folder())),
-      background_(std::make_unique<BackgroundReclusterer>(*this)) {}
+      background_(std::make_unique<BackgroundReclusterer>(*this)) {
+  if (keys != nullptr) storage_.catalog().keys().Learn(*keys);
+}
 
 Engine::~Engine() = default;
 

@@ -15,11 +15,13 @@
 namespace drumlin {
 
 class BackgroundReclusterer;
+class Keyring;
 struct ResultCache;
 
 class Engine {
  public:
-  Engine(const std::string& path, const DatabaseOptions& options);
+  // With `keys`, those of another DB, it reads no key file.
+  Engine(const std::string& path, const DatabaseOptions& options, const Keyring* keys = nullptr);
   ~Engine();
 
   // With no 0 left in them.
@@ -43,7 +45,7 @@ class Engine {
   std::unique_ptr<const Clock> clock_;
   Storage storage_;
   SpillArea spill_area_;
-  QueryHistory history_{storage_.folder()};
+  QueryHistory history_{storage_.folder(), &storage_.catalog()};
   std::unique_ptr<ResultCache> results_;
   Warehouses warehouses_{capacity_, storage_, *clock_};
   std::unique_ptr<BackgroundReclusterer> background_;  // Last, as its thread uses all the rest.

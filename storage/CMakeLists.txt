@@ -1,3 +1,3 @@
 drumlin_library(storage
   PUBLIC drumlin_kernels
-  PRIVATE PkgConfig::lz4 PkgConfig::sqlite PkgConfig::xxhash PkgConfig::zstd TBB::tbb)
+  PRIVATE OpenSSL::Crypto PkgConfig::lz4 PkgConfig::sqlite PkgConfig::xxhash PkgConfig::zstd TBB::tbb)

@@ -170,16 +170,18 @@ void Checker::CheckKey(const StoredKey& key, const CheckedTable& table) const {
 }
 
 void Checker::ReadFiles(SqliteConnection& sql) {
-  SqliteRows rows = sql.Query(R"(SELECT name, owner_table_id, row_count, stored_bytes, frame,
-                                        file_id, version, first_row_id FROM files ORDER BY file_id)");
+  SqliteRows rows = sql.Query(
+      R"(SELECT name, owner_table_id, row_count, stored_bytes, file_id, version, first_row_id,
+                frame, table_key_id, wrapped_key
+         FROM files ORDER BY file_id)");
   while (rows.Next()) {
     const CheckedTable& owner = tables_[rows.Integer(1)];
     Attempt(catalog_path_, owner.name, [&] {
       const FileId id = ReadFileId(sql, rows.Blob(0));
       referenced_.insert(id.PartitionName());
       files_.push_back({&owner, std::make_shared<const PartitionRecord>(
-                                    rows.Integer(5), rows.Integer(6), rows.Integer(6),
-                                    rows.Integer(7), ReadFrame(sql, store_, id, rows.Blob(4)))});
+                                    rows.Integer(4), rows.Integer(5), rows.Integer(5),
+                                    rows.Integer(6), ReadFrame(sql, store_, id, rows, 7))});
       const PartitionFrame& frame = files_.back().record->frame;
       ++findings_.files;
       findings_.rows += frame.rows();

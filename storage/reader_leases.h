@@ -16,7 +16,9 @@ class ReaderLeases {
   // Protects the files that the table had at `version`, from the return until the result is
   // destroyed, which may be after the Storage. Every query calls it, so it must take microseconds.
   // Null where no lease can be published, as on a read-only disk.
-  virtual std::shared_ptr<const void> Hold(int64_t table_id, int64_t version) = 0;
+  // It also protects those that are retired after `file_generation`.
+  virtual std::shared_ptr<const void> Hold(int64_t table_id, int64_t version,
+                                           int64_t file_generation) = 0;
 };
 
 }  // namespace drumlin

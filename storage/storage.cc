@@ -3,6 +3,7 @@
 #include "storage/catalog/timeline.h"
 #include "storage/check.h"
 #include "storage/commit/commit.h"
+#include "storage/encryption/keyring.h"
 #include "storage/partition/lineage.h"
 #include "storage/storage_state.h"
 #include "storage/write/table_writer.h"
@@ -24,7 +25,7 @@ StagedRows Stage(std::shared_ptr<StagedFiles> files, TableDefinition stored, Tab
 
 Storage::State::State(std::string given_folder, StorageOptions options)
     : folder(std::move(given_folder)),
-      catalog(DbFolder(folder)),
+      catalog(DbFolder(folder), std::move(options.root_key)),
       clock(*options.clock),
       store(options.store != nullptr ? std::move(options.store)
                                      : OpenFolderStore(catalog.folder().data())),
@@ -64,7 +65,8 @@ std::shared_ptr<StagedFiles> Storage::BeginWrite(const TableDefinition& definiti
   catalog().PrepareForWriting();
   if (cache == nullptr) cache = state_->cache;
   return std::make_shared<StagedFiles>(state_->store, std::move(cache),
-                                       state_->writer_leases.Take(), std::move(columns));
+                                       state_->writer_leases.Take(), std::move(columns),
+                                       catalog().keys().is_encrypted());
 }
 
 StagedRows Storage::Write(const TableDefinition& definition, TableSource& source,

@@ -28,6 +28,7 @@ namespace drumlin {
 
 class CatalogFile;
 class DataCache;
+struct RootKey;
 
 struct StorageOptions {
   // The bound in memory of the Storage's own cache, which serves whoever names no other.
@@ -38,6 +39,8 @@ struct StorageOptions {
   std::shared_ptr<Store> store;
   // Without them, nothing keeps maintenance from deleting the files of a snapshot.
   std::shared_ptr<ReaderLeases> reader_leases;
+  // For an encrypted DB. Each use of the catalog throws kIo if it is wrong, missing or needless.
+  std::shared_ptr<const RootKey> root_key;
 };
 
 // Who makes a commit.

@@ -37,7 +37,7 @@ std::shared_ptr<const StoredTable> PartitionsWritten(const Storage& storage, int
   std::vector<std::shared_ptr<const void>> leases;
   if (ReaderLeases* reader = base.source().leases.get()) {
     for (const int64_t version : VersionsHolding(files)) {
-      leases.push_back(reader->Hold(summary.id, version));
+      leases.push_back(reader->Hold(summary.id, version, base.source().file_generation));
     }
   }
   RequireUnpurged(storage.catalog(), summary, since_version);

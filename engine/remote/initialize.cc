@@ -193,7 +193,7 @@ InitReport InitializeDatabase(const std::string& path, const InitSettings& setti
     if (settings.mode != InitMode::kCreate) {
       Fail(ErrorKind::kUsage, "a restore or an adoption needs the URL of the store");
     }
-    folder.Create(WriteNewCatalog);
+    folder.Create([](const std::string& catalog) { WriteNewCatalog(catalog); });
     return report;
   }
   const StorePrefix prefix = StorePrefix::At(*settings.store);

@@ -17,14 +17,17 @@
 
 namespace drumlin {
 
+class CatalogFile;
+
 class QueryHistory {
  public:
   // Some 100,000 short statements in all. A full history loses an eighth of them at a time.
   static constexpr uint64_t kLogBytes = uint64_t{4} << 20;
   static constexpr size_t kMaxLogs = 8;
 
-  // Touches nothing.
-  explicit QueryHistory(const std::string& db_folder) : folder_(db_folder) {}
+  // Touches nothing. If `catalog` is encrypted, so are the records. It must outlive the history.
+  explicit QueryHistory(const std::string& db_folder, CatalogFile* catalog = nullptr)
+      : folder_(db_folder), catalog_(catalog) {}
 
   // Until End, FindStart knows `record`, whose id and start must not change.
   void Begin(const StatementRecord& record);
@@ -43,6 +46,9 @@ class QueryHistory {
   };
   std::optional<Start> FindStart(std::string_view id) const;
 
+  // Seals every record afresh, under the current database key.
+  void Reseal() const;
+
  private:
   std::string logs_folder() const { return folder_.path() + "/history"; }
   std::string LogPath(uint64_t number) const;
@@ -51,6 +57,7 @@ class QueryHistory {
   void OpenLogWithRoom();
 
   const DbFolder folder_;
+  CatalogFile* const catalog_;
 
   mutable std::mutex mutex_;
   std::optional<PosixFile> log_;

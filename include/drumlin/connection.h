@@ -13,6 +13,7 @@
 #include "drumlin/advice.h"      // IWYU pragma: export
 #include "drumlin/arrow_c.h"     // IWYU pragma: export
 #include "drumlin/clustering.h"  // IWYU pragma: export
+#include "drumlin/encryption.h"  // IWYU pragma: export
 #include "drumlin/export.h"
 #include "drumlin/forecast.h"     // IWYU pragma: export
 #include "drumlin/maintenance.h"  // IWYU pragma: export
@@ -95,6 +96,14 @@ class DRUMLIN_API Connection {
 
   // Makes this secondary writable, and closes it to refreshes from its former primary.
   PromotionReport Promote();
+
+  // Makes the key in that file the root key, and rewrites no data. If it is interrupted, exactly
+  // one of the two keys opens the database, and a second call finishes the work.
+  KeyRotationReport RotateKey(const std::string& new_key_file);
+  // Rewrites every file, those of Time Travel too, under new database, table and file keys. It
+  // makes no version, and is safe beside any other work. If it throws, a second call goes on from
+  // there.
+  RekeyReport Rekey();
 
   // The columns of a table, or of Parquet files. `path` is a file, a folder or a glob, here and in
   // the calls below, which read it in place.

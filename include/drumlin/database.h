@@ -52,6 +52,9 @@ struct DatabaseOptions {
   Device device = Device::kCpu;
   // For cached chunks and working memory on the device. 0: most of what it has free.
   uint64_t device_memory_limit_bytes = 0;
+  // The root key of an encrypted database: a file that NewKeyFile wrote. A new database is then
+  // encrypted. Opening throws kIo for a key that is wrong, missing or needless.
+  std::string key_file;
 };
 
 // Copies refer to the same open database, which closes when the last of them, and the last of its

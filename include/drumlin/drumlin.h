@@ -108,6 +108,7 @@ typedef struct drumlin_open_options {
   const char* warehouse;        // The one that connections start on.
   int64_t device;               // A DRUMLIN_DEVICE constant.
   uint64_t device_memory_limit_bytes;
+  const char* key_file;  // Of 32 random bytes. It opens, or creates, an encrypted database.
 } drumlin_open_options;
 
 // `path` is a folder, which the first write makes. `options` is optional.

@@ -24,6 +24,7 @@ struct InitSettings {
   // the AWS_* variables of each process, and are never stored.
   std::optional<std::string> store;
   InitMode mode = InitMode::kCreate;
+  std::string key_file;  // As in DatabaseOptions.
 };
 
 struct InitReport {

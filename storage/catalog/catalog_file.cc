@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
+#include "storage/encryption/keyring.h"
 #include "storage/posix_file.h"
 
 namespace drumlin {
@@ -27,11 +28,16 @@ CatalogFile::Transaction::Transaction(CatalogFile& catalog, std::string_view beg
   connection_->Run(begin);
   // Each time, as a newer Drumlin may have changed the file. This first read fixes the snapshot.
   CheckCatalogFormat(*connection_);
+  catalog.keys().Unlock(*connection_);
 }
 
 CatalogFile::Transaction::~Transaction() {
   if (connection_ != nullptr) catalog_.ReturnConnection(std::move(connection_));
 }
+
+CatalogFile::CatalogFile(DbFolder folder, std::shared_ptr<const RootKey> root_key)
+    : folder_(std::move(folder)),
+      keys_(std::make_unique<Keyring>(folder_.path(), std::move(root_key))) {}
 
 CatalogFile::~CatalogFile() {
   if (process_.IsThisOne()) return;
@@ -45,6 +51,12 @@ bool CatalogFile::Exists() {
   return exists_;
 }
 
+std::shared_ptr<const RootKey> CatalogFile::root_key() {
+  if (!keys_->is_encrypted()) return nullptr;
+  const std::optional<Transaction> transaction = BeginRead();
+  return transaction ? keys_->RequireRootInForce(transaction->sql()) : keys_->root();
+}
+
 void CatalogFile::PrepareForWriting() {
   process_.Require(folder_.path());
   if (prepared_) return;
@@ -55,7 +67,9 @@ void CatalogFile::PrepareForWriting() {
          "{} is missing; `drumlin init {} --store URL --adopt` writes it again",
          folder_.store_record(), folder_.path());
   }
-  folder_.PrepareForWriting(WriteNewCatalog);
+  folder_.PrepareForWriting([this](const std::string& path) { WriteNewCatalog(path, &keys()); });
+  // Another process may have made it just now, with another key or none.
+  if (!keys_->is_unlocked()) BeginRead();
   prepared_ = true;
 }
 
@@ -86,6 +100,9 @@ std::unique_ptr<SqliteConnection> CatalogFile::TakeConnection() {
   auto connection = std::make_unique<SqliteConnection>(
       path, read_only_ ? AccessForReadOnly(path) : SqliteAccess::kReadWrite);
   connection->RunScript("PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF");
+  // What an old key wrapped must not linger in free pages.
+  if (keys_->is_encrypted()) connection->RunScript("PRAGMA secure_delete = ON");
+  connection->set_keys(keys_.get());
   return connection;
 }
 

@@ -14,6 +14,8 @@
 
 namespace drumlin {
 
+struct RootKey;
+
 class CatalogFile {
  public:
   // Rolls back unless it was committed. One thread at a time; it must not outlive its catalog.
@@ -35,11 +37,15 @@ class CatalogFile {
   };
 
   // Opens nothing yet.
-  explicit CatalogFile(DbFolder folder) : folder_(std::move(folder)) {}
+  explicit CatalogFile(DbFolder folder, std::shared_ptr<const RootKey> root_key = nullptr);
   ~CatalogFile();
 
   const DbFolder& folder() const { return folder_; }
   bool Exists();
+
+  Keyring& keys() const { return *keys_; }
+  // Null unless it is encrypted. Throws kIo if another process has rotated it away from that key.
+  std::shared_ptr<const RootKey> root_key();
 
   // Makes the DB if need be. Throws kIo if it is read-only.
   void PrepareForWriting();
@@ -54,6 +60,7 @@ class CatalogFile {
   void ReturnConnection(std::unique_ptr<SqliteConnection> connection) noexcept;
 
   const DbFolder folder_;
+  const std::unique_ptr<Keyring> keys_;
   const OwningProcess process_;
   std::atomic<bool> exists_ = false;
   std::atomic<bool> prepared_ = false;

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "storage/catalog/clustering_keys.h"
+#include "storage/encryption/file_keys.h"
 #include "storage/partition/partition_file.h"
 
 namespace drumlin {
@@ -148,11 +149,13 @@ std::vector<int64_t> ReadFilesRemoved(SqliteConnection& sql, TableVersion at, in
 std::shared_ptr<const PartitionRecord> ReadPartition(SqliteConnection& sql, const Store& store,
                                                      FileStay stay) {
   SqliteRows rows = sql.Query(
-      "SELECT version, first_row_id, name, frame FROM files WHERE file_id = ?", stay.file_id);
+      R"(SELECT version, first_row_id, name, frame, table_key_id, wrapped_key FROM files
+         WHERE file_id = ?)",
+      stay.file_id);
   if (!rows.Next()) return nullptr;
   return std::make_shared<const PartitionRecord>(
       stay.file_id, stay.added_version, rows.Integer(0), rows.Integer(1),
-      ReadFrame(sql, store, ReadFileId(sql, rows.Blob(2)), rows.Blob(3)));
+      ReadFrame(sql, store, ReadFileId(sql, rows.Blob(2)), rows, 3));
 }
 
 void FailRewrittenMeanwhile(const QualifiedName& table) {
@@ -170,10 +173,14 @@ FileId ReadFileId(const SqliteConnection& sql, std::span<const uint8_t> name) {
   return *id;
 }
 
-PartitionFrame ReadFrame(const SqliteConnection& sql, const Store& store, const FileId& id,
-                         std::span<const uint8_t> frame) {
+PartitionFrame ReadFrame(SqliteConnection& sql, const Store& store, const FileId& id,
+                         const SqliteRows& rows, int first_column) {
   return Blaming([&] { return DescribeRecord(sql.path(), store, id); },
-                 [&] { return PartitionFrame(id, Buffer::CopyOf(frame)); });
+                 [&] {
+                   const std::optional<SecretKey> key = UnwrapFileKey(
+                       sql, id, rows.Integer(first_column + 1), rows.Blob(first_column + 2));
+                   return PartitionFrame(id, Buffer::CopyOf(rows.Blob(first_column)), key);
+                 });
 }
 
 }  // namespace drumlin

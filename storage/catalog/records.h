@@ -57,9 +57,10 @@ std::shared_ptr<const PartitionRecord> ReadPartition(SqliteConnection& sql, cons
 // A row of `files`, for messages.
 std::string DescribeRecord(const std::string& catalog_path, const Store& store, const FileId& id);
 
-// From the `name` and `frame` of a row of `files`.
+// From the `name` of a row of `files`.
 FileId ReadFileId(const SqliteConnection& sql, std::span<const uint8_t> name);
-PartitionFrame ReadFrame(const SqliteConnection& sql, const Store& store, const FileId& id,
-                         std::span<const uint8_t> frame);
+// From its `frame`, `table_key_id` and `wrapped_key`, which `rows` has from `first_column` on.
+PartitionFrame ReadFrame(SqliteConnection& sql, const Store& store, const FileId& id,
+                         const SqliteRows& rows, int first_column);
 
 }  // namespace drumlin

@@ -1,6 +1,7 @@
 #include "storage/catalog/schema.h"
 
 #include "core/error.h"
+#include "storage/encryption/key_changes.h"
 
 namespace drumlin {
 namespace {
@@ -139,7 +140,9 @@ CREATE TABLE files (
   first_row_id INTEGER NOT NULL,
   row_count INTEGER NOT NULL,
   stored_bytes INTEGER NOT NULL,
-  frame BLOB NOT NULL
+  frame BLOB NOT NULL,
+  table_key_id INTEGER REFERENCES table_keys,  -- It and wrapped_key are NULL unless it is sealed.
+  wrapped_key BLOB
 ) STRICT;
 
 -- A stay of a file in a table, at most one for each pair. Dropping a table ends none.
@@ -225,6 +228,44 @@ CREATE TABLE warehouses (
 ) STRICT;
 )sql";
 
+// All are empty unless the DB is encrypted.
+constexpr char kKeys[] = R"sql(
+CREATE TABLE encryption (  -- One row.
+  database_key_id INTEGER NOT NULL REFERENCES database_keys,  -- The current one.
+  root_fingerprint TEXT NOT NULL,
+  revision INTEGER NOT NULL DEFAULT 0,  -- Rises with each change of database_keys.
+  rotations INTEGER NOT NULL DEFAULT 0,
+  is_rekeying INTEGER NOT NULL DEFAULT 0,
+  has_old_copies INTEGER NOT NULL DEFAULT 0  -- In the log or the store, that an old key opens.
+) STRICT;
+
+CREATE TABLE database_keys (
+  database_key_id INTEGER PRIMARY KEY,
+  wrapped_key BLOB NOT NULL  -- The current one by the root key, and the others by that one.
+) STRICT;
+
+CREATE TABLE table_keys (
+  table_key_id INTEGER PRIMARY KEY,
+  table_id INTEGER NOT NULL,
+  database_key_id INTEGER NOT NULL REFERENCES database_keys,
+  wrapped_key BLOB NOT NULL
+) STRICT;
+CREATE INDEX keys_of_tables ON table_keys (table_id, database_key_id);
+)sql";
+
+constexpr char kRetiredFiles[] = R"sql(
+-- One row. It rises whenever a version that exists already comes to have other files.
+CREATE TABLE file_generation (generation INTEGER NOT NULL, last_discard INTEGER NOT NULL) STRICT;
+INSERT INTO file_generation VALUES (0, 0);
+
+-- The files that it had before, until no reader of an earlier generation is left.
+CREATE TABLE retired_files (
+  name BLOB PRIMARY KEY,
+  stored_bytes INTEGER NOT NULL,
+  generation INTEGER NOT NULL  -- The first that lacks it.
+) STRICT, WITHOUT ROWID;
+)sql";
+
 // Version 0 is the making of the DB.
 constexpr char kDefaultNames[] = R"sql(
 INSERT INTO databases VALUES (1, 'MAIN', 'main', 0, NULL);
@@ -233,6 +274,8 @@ INSERT INTO name_history VALUES (3, 1, 0, NULL, 1, 'PUBLIC', 'public');
 )sql";
 
 void CreateTables(SqliteConnection& connection) {
+  connection.RunScript(kKeys);
+  connection.RunScript(kRetiredFiles);
   for (const char* script :
        {kVersionsAndNames, kTables, kViewsAndStreams, kWarehouses, kDefaultNames}) {
     connection.RunScript(script);
@@ -247,12 +290,13 @@ std::unique_ptr<SqliteConnection> OpenEmptyCatalog(const std::string& path) {
   return connection;
 }
 
-void WriteNewCatalog(const std::string& path) {
+void WriteNewCatalog(const std::string& path, Keyring* keys) {
   SqliteConnection connection(path, SqliteAccess::kReadWrite);
   connection.RunScript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN");
   connection.RunScript("PRAGMA application_id = " + std::to_string(kApplicationId));
   connection.RunScript("PRAGMA user_version = " + std::to_string(kCatalogFormatVersion));
   CreateTables(connection);
+  if (keys != nullptr && keys->is_encrypted()) StoreFirstKey(connection, *keys);
   connection.Run("COMMIT");
   UseWriteAheadLog(connection);
 }

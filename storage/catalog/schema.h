@@ -8,7 +8,7 @@
 namespace drumlin {
 
 // Fills the empty file at `path`, which nobody else has open, and does not sync it.
-void WriteNewCatalog(const std::string& path);
+void WriteNewCatalog(const std::string& path, Keyring* keys = nullptr);
 // For a file that nobody else has open.
 void UseWriteAheadLog(SqliteConnection& connection);
 

@@ -17,6 +17,7 @@ struct sqlite3_stmt;
 
 namespace drumlin {
 
+class Keyring;
 class SqliteConnection;
 
 // The result of a query. Its text cannot run again on the connection while this lives.
@@ -68,6 +69,10 @@ class SqliteConnection {
 
   const std::string& path() const { return path_; }
   bool in_transaction() const;
+
+  // Those of the catalog that it reads. They must outlive it, and may be null for a plain one.
+  Keyring* keys() const { return keys_; }
+  void set_keys(Keyring* keys) { keys_ = keys; }
 
   // Any number of statements, with no parameters.
   void RunScript(const std::string& sql);
@@ -128,6 +133,7 @@ class SqliteConnection {
   }
 
   std::string path_;
+  Keyring* keys_ = nullptr;
   std::unique_ptr<sqlite3, Close> connection_;
   std::unordered_map<std::string_view, std::unique_ptr<sqlite3_stmt, Close>> statements_;
 };

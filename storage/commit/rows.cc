@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "storage/commit/version_writer.h"
+#include "storage/encryption/file_keys.h"
 #include "storage/partition/lineage.h"
 #include "storage/partition/widening.h"
 #include "storage/write/staged_files.h"
@@ -74,10 +75,12 @@ void AddPartitions(VersionWriter& writer, StagedFiles& files, TableSummary& tabl
     Invariant(StoresOnlyBelow(frame, RowIdColumn(), first_new_id) &&
                   StoresOnlyBelow(frame, RowVersionColumn(), writer.version),
               "stored ids and versions are from the table's past");
+    const WrappedFileKey key = WrapFileKey(sql, table.id, frame);
     sql.Run(R"(INSERT INTO files (name, owner_table_id, version, first_row_id, row_count,
-                                  stored_bytes, frame) VALUES (?, ?, ?, ?, ?, ?, ?))",
+                                  stored_bytes, frame, table_key_id, wrapped_key)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?))",
             frame.id().bytes, table.id, writer.version, row_id, frame.rows(), frame.file_bytes(),
-            frame.bytes());
+            frame.bytes(), key.table_key_id, key.wrapped.bytes());
     sql.Run("INSERT INTO table_files (table_id, added_version, file_id) VALUES (?, ?, ?)", table.id,
             writer.version, sql.LastInsertedId());
     row_id += frame.rows();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -18,6 +19,7 @@ namespace {
 struct Slot {
   int64_t table_id = 0;
   int64_t version = 0;
+  int64_t file_generation = 0;
 };
 
 class ReaderLeaseFile final : public ReaderLeases,
@@ -25,8 +27,9 @@ class ReaderLeaseFile final : public ReaderLeases,
  public:
   explicit ReaderLeaseFile(std::string leases_folder) : folder_(std::move(leases_folder)) {}
 
-  std::shared_ptr<const void> Hold(int64_t table_id, int64_t version) override {
-    const std::optional<size_t> slot = Take({table_id, version});
+  std::shared_ptr<const void> Hold(int64_t table_id, int64_t version,
+                                   int64_t file_generation) override {
+    const std::optional<size_t> slot = Take({table_id, version, file_generation});
     if (!slot) return nullptr;
     return {this, [self = shared_from_this(), index = *slot](const void*) { self->Free(index); }};
   }
@@ -74,6 +77,21 @@ class ReaderLeaseFile final : public ReaderLeases,
   std::vector<size_t> free_;
 };
 
+std::vector<Slot> ReadSlotsInUse(const std::string& leases_folder) {
+  std::vector<Slot> in_use;
+  for (const std::string& name : ListFolder(leases_folder)) {
+    if (!name.ends_with(kReaderSuffix)) continue;
+    std::optional<PosixFile> file = PosixFile::OpenIfPresent(leases_folder + '/' + name, O_RDONLY);
+    if (!file || !file->IsLockedElsewhere()) continue;
+    std::vector<Slot> slots(file->Status().st_size / sizeof(Slot));
+    file->ReadAt(0, {reinterpret_cast<uint8_t*>(slots.data()), slots.size() * sizeof(Slot)});
+    for (const Slot& slot : slots) {
+      if (slot.table_id != 0) in_use.push_back(slot);
+    }
+  }
+  return in_use;
+}
+
 }  // namespace
 
 std::shared_ptr<ReaderLeases> OpenReaderLeases(const std::string& db_folder) {
@@ -82,17 +100,16 @@ std::shared_ptr<ReaderLeases> OpenReaderLeases(const std::string& db_folder) {
 
 LeasedVersions ReadLeasedVersions(const std::string& leases_folder) {
   LeasedVersions leased;
-  for (const std::string& name : ListFolder(leases_folder)) {
-    if (!name.ends_with(kReaderSuffix)) continue;
-    std::optional<PosixFile> file = PosixFile::OpenIfPresent(leases_folder + '/' + name, O_RDONLY);
-    if (!file || !file->IsLockedElsewhere()) continue;
-    std::vector<Slot> slots(file->Status().st_size / sizeof(Slot));
-    file->ReadAt(0, {reinterpret_cast<uint8_t*>(slots.data()), slots.size() * sizeof(Slot)});
-    for (const Slot& slot : slots) {
-      if (slot.table_id != 0) leased[slot.table_id].insert(slot.version);
-    }
-  }
+  for (const Slot& slot : ReadSlotsInUse(leases_folder)) leased[slot.table_id].insert(slot.version);
   return leased;
+}
+
+int64_t OldestLeasedGeneration(const std::string& leases_folder) {
+  int64_t oldest = INT64_MAX;
+  for (const Slot& slot : ReadSlotsInUse(leases_folder)) {
+    oldest = std::min(oldest, slot.file_generation);
+  }
+  return oldest;
 }
 
 }  // namespace drumlin

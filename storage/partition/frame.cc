@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "kernels/chunk_encoder.h"
+#include "storage/encryption/cipher.h"
 #include "storage/partition/range_section.h"
 #include "storage/partition/widening.h"
 
@@ -14,6 +15,12 @@ namespace drumlin {
 namespace {
 
 constexpr std::array<uint8_t, 8> kMagic = {'D', 'R', 'U', 'M', 'L', 'I', 'N', 'P'};
+
+constexpr uint32_t kSealedFeature = 1;
+// The header and the file's id stay readable in a sealed frame, and its tag covers them.
+constexpr size_t kFieldsOffset = kPartitionHeaderBytes + sizeof(FileId);
+// A chunk's nonce is its offset, which is never this.
+constexpr uint64_t kFooterNonce = 0;
 
 enum EntryFlag : uint8_t {
   kHasMin = 1,
@@ -49,11 +56,11 @@ void PutEntry(const StoredChunk& chunk, uint64_t offset, Buffer& out) {
 }
 
 Buffer Serialize(const FileId& id, uint64_t rows, std::span<const StoredChunk> chunks,
-                 const std::optional<KeyRange>& range) {
+                 const std::optional<KeyRange>& range, const std::optional<SecretKey>& key) {
   Buffer out;
   PutFixed(kMagic, out);
   PutFixed(kPartitionFormatVersion, out);
-  PutFixed(uint32_t{0}, out);  // Features.
+  PutFixed(key ? kSealedFeature : uint32_t{0}, out);
 
   uint64_t chunk_bytes = 0;
   for (const StoredChunk& chunk : chunks) chunk_bytes += chunk.stored.bytes.size();
@@ -70,6 +77,13 @@ Buffer Serialize(const FileId& id, uint64_t rows, std::span<const StoredChunk> c
     offset += chunk.stored.bytes.size();
   }
   if (range) PutRangeSection(*range, out);
+  if (key) {
+    const size_t field_bytes = out.size() - kFieldsOffset;
+    out.Resize(out.size() + kTagBytes);
+    uint8_t* const fields = out.data() + kFieldsOffset;
+    Numbered{*key, kFooterNonce, out.bytes().first(kFieldsOffset)}.Seal({fields, field_bytes},
+                                                                        fields);
+  }
 
   PutFixed(static_cast<uint32_t>(out.size() - kPartitionHeaderBytes), out);
   PutFixed(Checksum(out.bytes()), out);
@@ -77,19 +91,13 @@ Buffer Serialize(const FileId& id, uint64_t rows, std::span<const StoredChunk> c
   return Buffer::CopyOf(out.bytes());
 }
 
-// The footer of a frame whose checksum holds.
-std::span<const uint8_t> CheckedFooter(std::span<const uint8_t> frame) {
-  if (frame.size() < kPartitionHeaderBytes + kPartitionTrailerBytes) {
-    Fail(ErrorKind::kCorruption, "its footer is missing");
+Buffer UnsealFields(const SecretKey& key, std::span<const uint8_t> frame,
+                    std::span<const uint8_t> sealed) {
+  Buffer fields(sealed.size() - std::min(sealed.size(), kTagBytes));
+  if (!Numbered{key, kFooterNonce, frame.first(kFieldsOffset)}.Open(sealed, fields.data())) {
+    Fail(ErrorKind::kCorruption, "its footer has been changed since it was encrypted");
   }
-  PartitionFrame::CheckHeader(frame.first(kPartitionHeaderBytes));
-  const size_t footer_bytes = frame.size() - kPartitionHeaderBytes - kPartitionTrailerBytes;
-  WireReader trailer(frame.last(kPartitionTrailerBytes));
-  if (trailer.Fixed<uint32_t>() != footer_bytes ||
-      trailer.Fixed<uint64_t>() != Checksum(frame.first(frame.size() - sizeof(uint64_t)))) {
-    Fail(ErrorKind::kCorruption, "its footer fails its checksum");
-  }
-  return frame.subspan(kPartitionHeaderBytes, footer_bytes);
+  return fields;
 }
 
 }  // namespace
@@ -126,22 +134,32 @@ ColumnStatistics FooterEntry::Statistics() const {
 }
 
 PartitionFrame::PartitionFrame(const FileId& id, uint64_t rows, std::span<const StoredChunk> chunks,
-                               const std::optional<KeyRange>& range)
-    : PartitionFrame(id, Serialize(id, rows, chunks, range)) {}
+                               const std::optional<KeyRange>& range,
+                               const std::optional<SecretKey>& key)
+    : PartitionFrame(id, Serialize(id, rows, chunks, range, key), key) {}
 
-PartitionFrame::PartitionFrame(const FileId& id, Buffer bytes) : id_(id), bytes_(std::move(bytes)) {
-  WireReader footer(CheckedFooter(bytes_.bytes()));
-  if (const FileId written_as = *FileId::FromBytes(footer.Bytes(id.bytes.size()));
-      written_as != id) {
+PartitionFrame::PartitionFrame(const FileId& id, Buffer bytes, const std::optional<SecretKey>& key)
+    : id_(id), key_(key), bytes_(std::move(bytes)) {
+  if (const FileId written_as = CheckStored(bytes_.bytes()); written_as != id) {
     Fail(ErrorKind::kCorruption, "its footer is that of {}", written_as.PartitionName());
   }
+  if (IsSealed(head()) != key.has_value()) {
+    Fail(ErrorKind::kCorruption, "{}",
+         key ? "it is not encrypted, as its database is" : "it is encrypted, and has no key");
+  }
+  fields_ = bytes_.bytes().first(bytes_.size() - kPartitionTrailerBytes).subspan(kFieldsOffset);
+  if (key) {
+    unsealed_ = UnsealFields(*key, bytes_.bytes(), fields_);
+    fields_ = unsealed_.bytes();
+  }
+  WireReader footer(fields_);
   rows_ = footer.Varint();
   if (rows_ == 0 || rows_ > kMaxChunkRows) Fail(ErrorKind::kCorruption, "it claims {} rows", rows_);
   chunk_bytes_ = footer.Varint();
   const uint64_t entries = footer.Varint();
   entry_offsets_.reserve(std::min<uint64_t>(entries, footer.rest().size()));
   for (uint64_t i = 0; i < entries; ++i) {
-    entry_offsets_.push_back(footer.rest().data() - bytes_.data());
+    entry_offsets_.push_back(footer.rest().data() - fields_.data());
     footer.Counted();
   }
   while (!footer.rest().empty()) {
@@ -161,14 +179,35 @@ void PartitionFrame::CheckHeader(std::span<const uint8_t> header) {
          "it has partition format version {}, and this Drumlin reads up to version {}", version,
          kPartitionFormatVersion);
   }
-  if (const auto features = reader.Fixed<uint32_t>(); features != 0) {
+  if (const auto features = reader.Fixed<uint32_t>() & ~kSealedFeature; features != 0) {
     Fail(ErrorKind::kUnsupported, "it needs format features {:#x}, which this Drumlin lacks",
          features);
   }
 }
 
+FileId PartitionFrame::CheckStored(std::span<const uint8_t> bytes) {
+  if (bytes.size() < kPartitionHeaderBytes + kPartitionTrailerBytes) {
+    Fail(ErrorKind::kCorruption, "its footer is missing");
+  }
+  CheckHeader(bytes.first(kPartitionHeaderBytes));
+  const size_t footer_bytes = bytes.size() - kPartitionHeaderBytes - kPartitionTrailerBytes;
+  WireReader trailer(bytes.last(kPartitionTrailerBytes));
+  if (trailer.Fixed<uint32_t>() != footer_bytes ||
+      trailer.Fixed<uint64_t>() != Checksum(bytes.first(bytes.size() - sizeof(uint64_t)))) {
+    Fail(ErrorKind::kCorruption, "its footer fails its checksum");
+  }
+  WireReader footer(bytes.subspan(kPartitionHeaderBytes, footer_bytes));
+  return {footer.Fixed<decltype(FileId::bytes)>()};
+}
+
+bool PartitionFrame::IsSealed(std::span<const uint8_t> header) {
+  WireReader reader(header);
+  reader.Bytes(kMagic.size() + sizeof kPartitionFormatVersion);
+  return (reader.Fixed<uint32_t>() & kSealedFeature) != 0;
+}
+
 FooterEntry PartitionFrame::Entry(size_t index) const {
-  WireReader reader(WireReader(bytes().subspan(entry_offsets_[index])).Counted());
+  WireReader reader(WireReader(fields_.subspan(entry_offsets_[index])).Counted());
   // A braced list is evaluated in order.
   FooterEntry entry{.column_id = static_cast<uint32_t>(reader.Varint()),
                     .type = ReadType(reader),

@@ -12,6 +12,7 @@
 
 #include "core/buffer.h"
 #include "kernels/column_statistics.h"
+#include "storage/encryption/secret_key.h"
 #include "storage/file_id.h"
 #include "storage/partition/codec.h"
 
@@ -75,20 +76,30 @@ struct FooterEntry {
 // Errors say what is wrong with "it": the caller knows which file that is.
 class PartitionFrame {
  public:
-  // For a file that holds `chunks` in this order, which is that of their ids.
+  // For a file that holds `chunks` in this order, which is that of their ids. With a key they are
+  // sealed already, and the footer will be. A key seals one file only.
   PartitionFrame(const FileId& id, uint64_t rows, std::span<const StoredChunk> chunks,
-                 const std::optional<KeyRange>& range = {});
+                 const std::optional<KeyRange>& range = {},
+                 const std::optional<SecretKey>& key = {});
 
-  // Throws kCorruption, also for the frame of another file than `id`, or kUnsupported.
-  PartitionFrame(const FileId& id, Buffer bytes);
+  // Throws kCorruption, also for the frame of another file than `id`, or kUnsupported. A sealed
+  // frame needs its key, and any other refuses one.
+  PartitionFrame(const FileId& id, Buffer bytes, const std::optional<SecretKey>& key = {});
 
   // The part of that check which needs only the first kPartitionHeaderBytes.
   static void CheckHeader(std::span<const uint8_t> header);
+  // The part that needs no key. Gives the id that the frame records.
+  static FileId CheckStored(std::span<const uint8_t> bytes);
+  static bool IsSealed(std::span<const uint8_t> header);
 
   const FileId& id() const { return id_; }
   uint64_t rows() const { return rows_; }
   uint64_t file_bytes() const { return chunk_bytes_ + bytes_.size(); }
 
+  // Empty unless the file is sealed.
+  const std::optional<SecretKey>& key() const { return key_; }
+
+  // As they are stored, so sealed if the file is.
   std::span<const uint8_t> bytes() const { return bytes_.bytes(); }
   // What comes before the chunks, and after them.
   std::span<const uint8_t> head() const { return bytes().first(kPartitionHeaderBytes); }
@@ -108,11 +119,16 @@ class PartitionFrame {
 
  private:
   FileId id_;
+  std::optional<SecretKey> key_;
   Buffer bytes_;
+  Buffer unsealed_;
+  // The footer after the id: in unsealed_ if there is a key, and else in bytes_. A move takes their
+  // memory along.
+  std::span<const uint8_t> fields_;
   uint64_t rows_ = 0;
   uint64_t chunk_bytes_ = 0;
-  std::vector<uint32_t> entry_offsets_;     // In bytes_.
-  std::span<const uint8_t> range_section_;  // In bytes_, whose memory a move takes along.
+  std::vector<uint32_t> entry_offsets_;     // In fields_.
+  std::span<const uint8_t> range_section_;  // In fields_.
 };
 
 }  // namespace drumlin

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/chunk_encoder.h"
+#include "storage/partition/sealed_chunks.h"
 
 namespace drumlin {
 
@@ -20,8 +21,9 @@ StoredChunk PrepareChunk(uint32_t column_id, const Column& column, Compression c
 
 PartitionFrame WritePartitionFile(Store& store, const FileId& id, uint64_t rows,
                                   std::span<const StoredChunk> chunks,
-                                  const std::optional<KeyRange>& range) {
-  PartitionFrame frame(id, rows, chunks, range);
+                                  const std::optional<KeyRange>& range,
+                                  const std::optional<SecretKey>& key) {
+  PartitionFrame frame(id, rows, chunks, range, key);
   std::vector<std::span<const uint8_t>> parts = {frame.head()};
   for (const StoredChunk& chunk : chunks) parts.push_back(chunk.stored.bytes.bytes());
   parts.push_back(frame.tail());
@@ -50,7 +52,7 @@ void VerifyPartitionFile(const Store& store, const PartitionFrame& frame) {
   if (std::ranges::equal(found.bytes(), frame.bytes())) return;
   Blaming(file, [&] {
     // Parsing throws the more exact reason, if there is one.
-    const PartitionFrame parsed(frame.id(), std::move(found));
+    const PartitionFrame parsed(frame.id(), std::move(found), frame.key());
     Fail(ErrorKind::kCorruption, "its footer differs from the catalog's copy");
   });
 }
@@ -67,7 +69,10 @@ std::shared_ptr<const Chunk> OpenPartitionChunk(const Store& store, const Partit
                                                 Buffer bytes) {
   const auto column = [&] { return DescribeChunk(store, frame, label); };
   return Blaming(column, [&] {
-    if (Checksum(bytes.bytes()) != entry.checksum) {
+    // The tag vouches for the bytes, so a sealed chunk is spared the second pass.
+    if (frame.key()) {
+      UnsealChunk(frame, entry, bytes);
+    } else if (Checksum(bytes.bytes()) != entry.checksum) {
       Fail(ErrorKind::kCorruption, "it fails its checksum");
     }
     auto chunk = std::make_shared<const Chunk>(

@@ -17,15 +17,17 @@ namespace drumlin {
 StoredChunk PrepareChunk(uint32_t column_id, const Column& column, Compression compression,
                          std::optional<Encoding> forced);
 
-// The file is not durable until the store syncs it.
+// The file is not durable until the store syncs it. With a key, `chunks` are from SealChunks.
 PartitionFrame WritePartitionFile(Store& store, const FileId& id, uint64_t rows,
                                   std::span<const StoredChunk> chunks,
-                                  const std::optional<KeyRange>& range = {});
+                                  const std::optional<KeyRange>& range = {},
+                                  const std::optional<SecretKey>& key = {});
 
 // Throws unless the file has the size, header and footer of `frame`, the catalog's copy.
 void VerifyPartitionFile(const Store& store, const PartitionFrame& frame);
 
-// One ranged read, then the checksum and decompression. `label` names the column in errors.
+// One ranged read, then the checksum or decryption, and decompression. `label` names the column in
+// errors.
 std::shared_ptr<const Chunk> ReadPartitionChunk(const Store& store, const PartitionFrame& frame,
                                                 const FooterEntry& entry, std::string_view label);
 

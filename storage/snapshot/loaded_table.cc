@@ -49,7 +49,7 @@ LoadedTable::LoadedTable(ChunkSource source, TableSummary summary, std::vector<T
 
 LoadedTable::LoadedTable(const LoadedTable& table, std::shared_ptr<DataCache> cache)
     : source_{table.source_.store, std::move(cache), table.source_.catalog_path,
-              table.source_.leases},
+              table.source_.leases, table.source_.file_generation},
       contents_(table.contents_),
       partitions_(table.partitions_) {}
 

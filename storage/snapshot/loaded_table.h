@@ -18,6 +18,7 @@ struct ChunkSource {
   std::shared_ptr<DataCache> cache;
   std::string catalog_path;              // For messages.
   std::shared_ptr<ReaderLeases> leases;  // May be null.
+  int64_t file_generation = 0;           // In which a snapshot's files have their names.
 };
 
 class LoadedTable final : public StoredTable {

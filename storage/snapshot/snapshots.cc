@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "storage/catalog/file_generation.h"
 #include "storage/catalog/timeline.h"
 #include "storage/write/staged_files.h"
 
@@ -32,6 +33,28 @@ PartitionList ListPartitions(SqliteConnection& sql, const Store& store, TableVer
   return list;
 }
 
+void RequireUnpurged(SqliteConnection& sql, const TableSummary& table, int64_t version) {
+  if (!IsPurged(sql, {table.id, version})) return;
+  Fail(ErrorKind::kConflict,
+       "maintenance deleted version {} of table \"{}\" just as it was to be read; try again",
+       version, DisplayName(table.name));
+}
+
+// The same rows, in the files that a rekey has written for them since `table` was loaded.
+std::shared_ptr<const LoadedTable> InGeneration(SqliteConnection& sql, const LoadedTable& table,
+                                                int64_t generation) {
+  const TableSummary& summary = table.summary();
+  ChunkSource source = table.source();
+  source.file_generation = generation;
+  PartitionList list = ListPartitions(sql, *source.store, {summary.id, summary.version}, nullptr);
+  return std::make_shared<const LoadedTable>(std::move(source), summary, table.definition().columns,
+                                             std::move(list), nullptr);
+}
+
+std::pair<int64_t, int64_t> AgeOf(const LoadedTable& table) {
+  return {table.source().file_generation, table.summary().version};
+}
+
 }  // namespace
 
 void AddStays(SqliteConnection& sql, const Store& store, std::span<const FileStay> stays,
@@ -48,23 +71,21 @@ void AddStays(SqliteConnection& sql, const Store& store, std::span<const FileSta
 }
 
 void RequireUnpurged(CatalogFile& catalog, const TableSummary& table, int64_t version) {
-  if (!IsPurged(catalog.BeginRead()->sql(), {table.id, version})) return;
-  Fail(ErrorKind::kConflict,
-       "maintenance deleted version {} of table \"{}\" just as it was to be read; try again",
-       version, DisplayName(table.name));
+  RequireUnpurged(catalog.BeginRead()->sql(), table, version);
 }
 
 std::shared_ptr<const StoredTable> Snapshots::Current(SqliteConnection& sql, int64_t table_id,
                                                       const std::shared_ptr<DataCache>& cache) {
   const int64_t version = LastChange(sql, {table_id, kLatestVersion});
-  std::shared_ptr<const LoadedTable> table = Newest(table_id);
+  const int64_t generation = ReadFileGeneration(sql).current;
+  std::shared_ptr<const LoadedTable> table = Newest(table_id, generation);
   if (table == nullptr) ForgetDropped(sql);
   if (table == nullptr || table->summary().version != version) {
-    table = Load(sql, {table_id, version}, table.get());
+    table = Load(sql, {table_id, version}, generation, table.get());
     const std::lock_guard lock(mutex_);
     // Another thread's view may be later than this one.
     std::shared_ptr<const LoadedTable>& newest = newest_[table_id];
-    if (newest == nullptr || newest->summary().version < version) newest = table;
+    if (newest == nullptr || AgeOf(*newest) < AgeOf(*table)) newest = table;
   }
   return Leased(LoadedTable::Through(std::move(table), cache));
 }
@@ -75,7 +96,9 @@ std::shared_ptr<const StoredTable> Snapshots::At(SqliteConnection& sql, TableVer
   if (IsLive(sql, at.table_id) && at.version == LastChange(sql, {at.table_id, kLatestVersion})) {
     return Current(sql, at.table_id, cache);
   }
-  return Leased(LoadedTable::Through(Load(sql, at, Newest(at.table_id).get()), cache));
+  const int64_t generation = ReadFileGeneration(sql).current;
+  const std::shared_ptr<const LoadedTable> base = Newest(at.table_id, generation);
+  return Leased(LoadedTable::Through(Load(sql, at, generation, base.get()), cache));
 }
 
 void Snapshots::ForgetDropped(SqliteConnection& sql) {
@@ -83,27 +106,45 @@ void Snapshots::ForgetDropped(SqliteConnection& sql) {
   std::erase_if(newest_, [&](const auto& entry) { return !IsLive(sql, entry.first); });
 }
 
-std::shared_ptr<const LoadedTable> Snapshots::Newest(int64_t table_id) {
+std::shared_ptr<const LoadedTable> Snapshots::Newest(int64_t table_id, int64_t generation) {
   const std::lock_guard lock(mutex_);
   const auto found = newest_.find(table_id);
-  return found != newest_.end() ? found->second : nullptr;
+  const bool is_usable =
+      found != newest_.end() && found->second->source().file_generation == generation;
+  return is_usable ? found->second : nullptr;
 }
 
 std::shared_ptr<const LoadedTable> Snapshots::Load(SqliteConnection& sql, TableVersion at,
+                                                   int64_t generation,
                                                    const LoadedTable* base) const {
+  ChunkSource source = source_;
+  source.file_generation = generation;
   TableSummary summary = ReadSummary(sql, at.table_id, at.version);
   std::vector<TableColumn> columns = ReadColumns(sql, at.table_id);
-  return std::make_shared<const LoadedTable>(source_, std::move(summary), std::move(columns),
+  return std::make_shared<const LoadedTable>(std::move(source), std::move(summary),
+                                             std::move(columns),
                                              ListPartitions(sql, *source_.store, at, base), base);
 }
 
 std::shared_ptr<const StoredTable> Snapshots::Leased(
     std::shared_ptr<const LoadedTable> table) const {
   const TableSummary& summary = table->summary();
+  const int64_t generation = table->source().file_generation;
   std::shared_ptr<const void> lease =
-      source_.leases != nullptr ? source_.leases->Hold(summary.id, summary.version) : nullptr;
+      source_.leases != nullptr ? source_.leases->Hold(summary.id, summary.version, generation)
+                                : nullptr;
   if (lease == nullptr) return table;
-  RequireUnpurged(catalog_, summary, summary.version);
+  const std::optional<CatalogFile::Transaction> transaction = catalog_.BeginRead();
+  SqliteConnection& sql = transaction->sql();
+  const FileGeneration now = ReadFileGeneration(sql);
+  if (now.last_discard > generation) {
+    Fail(ErrorKind::kConflict,
+         "a refresh discarded commits just as table \"{}\" was to be read; try again",
+         DisplayName(summary.name));
+  }
+  RequireUnpurged(sql, summary, summary.version);
+  // The lease came too late for the files that were retired meanwhile.
+  if (now.current != generation) table = InGeneration(sql, *table, now.current);
   return Holding(std::move(table), std::move(lease));
 }
 

@@ -29,9 +29,10 @@ class Snapshots {
   void ForgetDropped(SqliteConnection& sql);
 
  private:
-  std::shared_ptr<const LoadedTable> Newest(int64_t table_id);
+  // Null unless it is of that file generation.
+  std::shared_ptr<const LoadedTable> Newest(int64_t table_id, int64_t generation);
   std::shared_ptr<const LoadedTable> Load(SqliteConnection& sql, TableVersion at,
-                                          const LoadedTable* base) const;
+                                          int64_t generation, const LoadedTable* base) const;
   std::shared_ptr<const StoredTable> Leased(std::shared_ptr<const LoadedTable> table) const;
 
   CatalogFile& catalog_;

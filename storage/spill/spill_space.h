@@ -27,6 +27,8 @@ struct SpillOptions {
   size_t object_bytes = size_t{8} << 20;
   // The process's. It sets how many objects one statement may have in memory.
   uint64_t memory_limit_bytes = 0;
+  // Whether each file is encrypted, under a key that never leaves memory.
+  bool sealed = false;
 };
 
 class SpillArea {

@@ -3,6 +3,7 @@
 #include "storage/cache/data_cache.h"
 #include "storage/cache/disk_cache.h"
 #include "storage/partition/partition_file.h"
+#include "storage/partition/sealed_chunks.h"
 #include "storage/stored_table.h"
 
 namespace drumlin {
@@ -17,15 +18,21 @@ int64_t ReserveProvisionalIds(uint64_t rows) {
 }  // namespace
 
 StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
-                         std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns)
+                         std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns,
+                         bool sealed)
     : store_(std::move(store)),
       cache_(std::move(cache)),
       lease_(std::move(lease)),
-      columns_(std::move(columns)) {}
+      columns_(std::move(columns)),
+      sealed_(sealed) {}
 
 StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
-                         const WriteTag& tag, std::vector<TableColumn> columns)
-    : store_(std::move(store)), cache_(std::move(cache)), tag_(tag), columns_(std::move(columns)) {}
+                         const WriteTag& tag, std::vector<TableColumn> columns, bool sealed)
+    : store_(std::move(store)),
+      cache_(std::move(cache)),
+      tag_(tag),
+      columns_(std::move(columns)),
+      sealed_(sealed) {}
 
 StagedFiles::~StagedFiles() {
   if (!process_.IsThisOne()) return;
@@ -45,10 +52,16 @@ uint64_t StagedFiles::Add(size_t index, uint64_t rows, std::span<const StoredChu
   names_.push_back(id.PartitionName());
   if (!tag_) lease_->Announce(names_.back());
   lock.unlock();
+  std::optional<SecretKey> key;
+  std::vector<StoredChunk> sealed_chunks;
+  if (sealed_) {
+    sealed_chunks = SealChunks(id, key.emplace(SecretKey::Random()), chunks);
+    chunks = sealed_chunks;
+  }
   const int64_t first_id = ReserveProvisionalIds(rows);
   const auto partition = std::make_shared<const PartitionRecord>(
       first_id, kUncommittedVersion, kUncommittedVersion, first_id,
-      WritePartitionFile(*store_, id, rows, chunks, range));
+      WritePartitionFile(*store_, id, rows, chunks, range, key));
   for (size_t i = 0; store_->IsRemote() && i < chunks.size(); ++i) {
     cache_->disk().Put({id, partition->frame.Entry(i)}, chunks[i].stored.bytes.bytes());
   }

@@ -20,10 +20,10 @@ class StagedFiles {
   using Partitions = std::map<size_t, std::shared_ptr<const PartitionRecord>>;
 
   StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache,
-              std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns);
+              std::shared_ptr<WriterLease> lease, std::vector<TableColumn> columns, bool sealed);
   // A share of a write whose lease another process holds. `tag` is from that one's Delegate.
   StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache> cache, const WriteTag& tag,
-              std::vector<TableColumn> columns);
+              std::vector<TableColumn> columns, bool sealed);
   ~StagedFiles();
 
   // Writes the partition at position `index` of the row order, and returns its file's size.
@@ -37,6 +37,8 @@ class StagedFiles {
 
   const Store& store() const { return *store_; }
   const std::vector<TableColumn>& columns() const { return columns_; }
+  // Whether each file is encrypted, under a random key that its frame carries.
+  bool sealed() const { return sealed_; }
   // By position in the row order, with provisional ids.
   const Partitions& partitions() const { return partitions_; }
 
@@ -52,6 +54,7 @@ class StagedFiles {
   const std::shared_ptr<WriterLease> lease_;  // Null where there is a tag.
   const std::optional<WriteTag> tag_;
   const std::vector<TableColumn> columns_;
+  const bool sealed_;
   const OwningProcess process_;
   bool synced_ = false;
   bool kept_ = false;

@@ -70,7 +70,8 @@ FIELD(drumlin_open_options, memory_limit_bytes, 16, 8);
 FIELD(drumlin_open_options, warehouse, 24, 8);
 FIELD(drumlin_open_options, device, 32, 8);
 FIELD(drumlin_open_options, device_memory_limit_bytes, 40, 8);
-PIN(sizeof(drumlin_open_options) == 48);
+FIELD(drumlin_open_options, key_file, 48, 8);
+PIN(sizeof(drumlin_open_options) == 56);
 
 FIELD(drumlin_connect_options, struct_size, 0, 8);
 FIELD(drumlin_connect_options, on_progress, 8, 8);

@@ -254,7 +254,8 @@ TEST_F(ClusteringTest, TellsLayoutOnlyVersionsApart) {
 
 TEST_F(ClusteringTest, GivesWhatChangesOfRowsWroteAndLeasesEachFile) {
   struct Leases : ReaderLeases {
-    std::shared_ptr<const void> Hold(int64_t /*table_id*/, int64_t version) override {
+    std::shared_ptr<const void> Hold(int64_t /*table_id*/, int64_t version,
+                                     int64_t /*file_generation*/) override {
       versions.push_back(version);
       return std::make_shared<int>();
     }

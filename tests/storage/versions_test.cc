@@ -265,7 +265,8 @@ TEST_F(VersionsTest, TheCheckTellsLostHistoryFromWhatIsPurgedUnderIt) {
 
 TEST_F(VersionsTest, ASnapshotHoldsALeaseAndThenChecksThePurgeHorizon) {
   struct Leases : ReaderLeases {
-    std::shared_ptr<const void> Hold(int64_t /*table_id*/, int64_t version) override {
+    std::shared_ptr<const void> Hold(int64_t /*table_id*/, int64_t version,
+                                     int64_t /*file_generation*/) override {
       auto lease = std::make_shared<const int64_t>(version);
       last = lease;
       return lease;

@@ -1,0 +1,24 @@
+// The catalog's columns that can hold a stored value, such as the text of a view. In an encrypted
+// DB they are sealed under a database key; in any other, these functions change nothing. Each works
+// within the caller's transaction.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/buffer.h"
+#include "storage/catalog/sqlite.h"
+
+namespace drumlin {
+
+// `column` is "table.column". Unsealing throws kCorruption for what has been changed.
+Buffer SealBlob(SqliteConnection& sql, std::string_view column, std::span<const uint8_t> plain);
+Buffer UnsealBlob(const SqliteConnection& sql, std::string_view column,
+                  std::span<const uint8_t> stored);
+// The same, in hexadecimal.
+std::string SealText(SqliteConnection& sql, std::string_view column, std::string_view plain);
+std::string UnsealText(const SqliteConnection& sql, std::string_view column,
+                       std::string_view stored);
+
+}  // namespace drumlin
