@@ -31,5 +31,7 @@ class ByteStream {
 };
 
 std::unique_ptr<ByteStream> OpenByteStream(const InputFile& file, TextCompression compression);
+// Those from `begin` to `end` of the file as it lies.
+std::unique_ptr<ByteStream> OpenByteRange(const InputFile& file, uint64_t begin, uint64_t end);
 
 }  // namespace drumlin

@@ -13,6 +13,10 @@ namespace drumlin {
 // for an input that cannot fit.
 std::unique_ptr<TableSource> FitInputs(std::vector<Input> inputs, const LoadOptions& options);
 
+// Adds a notice for each column that Hive or Spark has moved out of the file and into a folder's
+// name, such as year=2026.
+void NoteFolderColumns(Input& input);
+
 // The schema that FitInputs gives, with the same checks. It mends the names of the inputs' columns.
 Schema FitSchema(std::vector<Input>& inputs, const LoadOptions& options);
 // For each column of an input that fits `schema`, its position there.

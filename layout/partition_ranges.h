@@ -38,6 +38,9 @@ struct PartitionRanges {
 PartitionRanges RangesOf(const TableSnapshot& table, const ClusteringKey& key,
                          const RangeOptions& options);
 
+// The exact range of one partition, from its rows.
+KeyRange ReadRange(const TableSnapshot& table, const ClusteringKey& key, size_t partition);
+
 // One range for each run of equal `groups`, which has a number for each range. It covers the run's.
 KeyRanges MergeRanges(const KeyRanges& ranges, std::span<const size_t> groups);
 

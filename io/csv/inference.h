@@ -55,6 +55,8 @@ struct FileEvidence {
   void Merge(const FileEvidence& later);
 
   std::vector<ColumnEvidence> columns;
+  uint64_t rows = 0;
+  uint64_t text_bytes = 0;
   uint64_t empty_rows = 0;  // Of delimiters alone.
   bool has_backslash_n = false;
 };

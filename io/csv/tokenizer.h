@@ -38,6 +38,9 @@ class CsvBlockReader {
   CsvBlockReader(std::unique_ptr<ByteStream> text, Dialect dialect, uint64_t skip_lines,
                  size_t block_bytes = kBlockBytes);
 
+  // For text that begins within its file. It comes before Next.
+  void CountLinesFrom(uint64_t line) { next_line_ = line; }
+
   // Empty at the end. A block outgrows `block_bytes` only to hold a long record.
   std::optional<CsvBlock> Next();
 

@@ -16,6 +16,13 @@
 
 namespace drumlin {
 
+// One row on one edge.
+struct EdgeEntry {
+  uint64_t edge;
+  uint64_t word;
+  uint64_t place;
+};
+
 class EdgeRows {
  public:
   // Each edge keeps `rows_per_edge` rows. There is an axis for each column.
@@ -29,6 +36,11 @@ class EdgeRows {
 
   // The places in the table of the rows that are on an edge, in order.
   std::vector<uint64_t> Places() const;
+
+  std::vector<EdgeEntry> Entries() const;
+  // As if the rows that another with the same arguments was offered had been offered here. Gives
+  // the places of those that entered an edge, in order.
+  std::vector<uint64_t> Merge(std::span<const EdgeEntry> entries);
 
  private:
   struct Entry {

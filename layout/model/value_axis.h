@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/zone_map.h"
+#include "storage/partition/wire.h"
 
 namespace drumlin {
 
@@ -17,6 +18,10 @@ class ValueAxis {
   // `pilot` holds rows of a few partitions. Where the table is in the column's order they tell
   // nothing of the others, so those count as spread evenly between their bounds in `zones`.
   ValueAxis(const Column& pilot, const ColumnZones* zones, std::span<const uint64_t> zone_rows);
+
+  // The same axis in another process.
+  explicit ValueAxis(WireReader& in);
+  void Put(Buffer& out) const;
 
   bool may_have_nulls() const { return may_have_nulls_; }
 

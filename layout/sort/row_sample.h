@@ -11,21 +11,32 @@
 
 namespace drumlin {
 
+// The sample that ranks a curve may take this fraction of the free memory.
+inline constexpr size_t kRoomPerSampleByte = 32;
+
 class RowSample {
  public:
   // Keeps the columns at `positions` of a table with `schema`.
   RowSample(const Schema& schema, std::vector<size_t> positions, size_t most_bytes,
             MemoryBudget& budget);
 
+  // A row is in a sample if this is low enough.
+  static uint64_t LotOf(uint64_t row);
+  // Of `rows` rows, those with a higher lot need not be added: they would not stay.
+  static uint64_t HighestUsefulLot(uint64_t rows);
+
   const std::vector<size_t>& positions() const { return positions_; }
 
   // `first_row` counts from the start of all the rows.
   void Add(uint64_t first_row, ColumnsByPosition columns, size_t rows);
+  // The same for rows that lie apart.
+  void Add(std::span<const uint64_t> places, ColumnsByPosition columns);
 
   // `key`, with its curves ranked by the sample.
   ClusteringKey Rank(const ClusteringKey& key);
 
  private:
+  void AddRow(uint64_t place, ColumnsByPosition columns, size_t row);
   void Keep(std::span<const uint64_t> rows);
   size_t BytesOf(ColumnsByPosition columns, size_t row) const;
 

@@ -8,9 +8,6 @@
 namespace drumlin {
 namespace {
 
-// The sample that ranks a curve may take this fraction of the room.
-constexpr size_t kRoomPerSampleByte = 32;
-
 TableDefinition WithColumns(TableDefinition definition, const std::vector<TableColumn>& columns) {
   definition.columns = columns;
   return definition;
