@@ -53,6 +53,12 @@ LoadedFile LoadedFile::Describe(const std::string& path) {
   return file;
 }
 
+LoadedFile LoadedFile::Find(const std::string& path) {
+  const std::optional<struct stat> status = StatusOf(path);
+  if (!status) FailWithErrno("open", path);
+  return WithoutFingerprint(path, *status);
+}
+
 void LoadHistory::Add(const std::vector<LoadedFile>& files) {
   for (const LoadedFile& file : files) {
     if (file.fingerprint.empty()) continue;

@@ -14,6 +14,8 @@ struct LoadedFile {
   // Reads the whole file, at some gigabytes a second. Throws kIo. A pipe is not read, and gets an
   // empty fingerprint, which matches nothing.
   static LoadedFile Describe(const std::string& path);
+  // The same without a fingerprint, so it reads nothing.
+  static LoadedFile Find(const std::string& path);
 
   std::string path;  // Absolute, with links resolved.
   uint64_t size_bytes = 0;

@@ -21,6 +21,19 @@ class DataCache;
 enum class TaskKind : uint8_t {
   kBroadcast = 1,  // Gives its body as its one part, for many other tasks to take.
   kFragment = 2,   // A piece of a query.
+  // Those of writing/.
+  kFingerprint = 16,
+  kCutText = 17,
+  kSurveyText = 18,
+  kDescribe = 19,
+  kLoadShare = 20,
+  kSampleKeys = 21,
+  kReadRanges = 22,
+  kRewrite = 23,
+  kDealRows = 24,
+  kRegroup = 25,
+  kSortBucket = 26,
+  kSampleTable = 27,
 };
 
 // What a task reports of its work. It travels in the task's parts, and on in those of every task
