@@ -60,19 +60,6 @@ Input DescribeByFormat(const InputFile& file, const LoadOptions& options,
   return DescribeCsv(file, kind, options, progress);
 }
 
-// Hive and Spark move a column out of the files and into folder names such as year=2026.
-void NoteFolderColumns(Input& input) {
-  std::string_view rest = input.name;
-  for (size_t slash = 0; (slash = rest.find('/')) != std::string_view::npos;
-       rest.remove_prefix(slash + 1)) {
-    const size_t equals = rest.find('=');
-    if (equals == 0 || equals >= slash) continue;
-    const std::string key(rest.substr(0, equals));
-    if (std::ranges::count(input.columns, key, &InputColumn::name) > 0) continue;
-    input.notices.push_back("the folder name " + key + "=... does not load as a column");
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<TableSource> OpenFiles(const std::vector<InputFile>& files,

@@ -210,6 +210,18 @@ std::vector<size_t> MatchColumns(const Input& input, const Schema& schema) {
   return positions;
 }
 
+void NoteFolderColumns(Input& input) {
+  std::string_view rest = input.name;
+  for (size_t slash = 0; (slash = rest.find('/')) != std::string_view::npos;
+       rest.remove_prefix(slash + 1)) {
+    const size_t equals = rest.find('=');
+    if (equals == 0 || equals >= slash) continue;
+    const std::string key(rest.substr(0, equals));
+    if (std::ranges::count(input.columns, key, &InputColumn::name) > 0) continue;
+    input.notices.push_back("the folder name " + key + "=... does not load as a column");
+  }
+}
+
 Schema FitSchema(std::vector<Input>& inputs, const LoadOptions& options) {
   for (Input& input : inputs) MendNames(input);
   Schema schema = options.target ? *options.target : UnifySchemas(inputs);
