@@ -9,7 +9,7 @@
 namespace drumlin {
 
 // Runs nothing. With a device, it says where each step would run.
-std::vector<std::string> Explain(const Plan& plan, StatementRun& run);
+std::vector<std::string> Explain(const PlanPtr& plan, StatementRun& run);
 
 // Runs the plan, drops its rows, and says what each operator did.
 std::vector<std::string> ExplainAnalyze(const PlanPtr& plan, StatementRun& run);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/cluster/distributed_plan.h"
+#include "engine/cluster/split.h"
 #include "engine/statement_run.h"
 #include "exec/progress_meter.h"
 #include "kernels/packed_batch.h"
@@ -20,10 +22,23 @@ void AddScans(QueryProfile part, QueryProfile& whole) {
   }
 }
 
+std::unique_ptr<StepDelegate> DelegateFor(const PlanPtr& plan, const StatementRun& run) {
+  if (run.cluster() == nullptr) return nullptr;
+  return Distribute(plan, *run.cluster(), run.compute().memory().limit_bytes());
+}
+
+ExecutionOptions With(StepDelegate* delegate, ExecutionOptions options) {
+  options.delegate = delegate;
+  return options;
+}
+
 }  // namespace
 
 PlanRun::PlanRun(StatementRun& run, PlanPtr plan, ProgressMeter* progress)
-    : run_(run), plan_(std::move(plan)), query_(plan_, run.ExecutionFor(plan_.get(), progress)) {}
+    : run_(run),
+      plan_(run.cluster() != nullptr ? Unshare(plan) : std::move(plan)),
+      delegate_(DelegateFor(plan_, run)),
+      query_(plan_, With(delegate_.get(), run.ExecutionFor(plan_.get(), progress))) {}
 
 PlanRun::~PlanRun() {
   try {

@@ -1,5 +1,6 @@
 #include "engine/statement_profile.h"
 
+#include "engine/cluster/cluster_use.h"
 #include "kernels/simd_target.h"
 
 namespace drumlin {
@@ -50,6 +51,11 @@ StatementProfile ProfileOf(const StatementRun& run, StatementRun::Timer::duratio
   StatementProfile profile =
       ProfileOf(run.query_profile(), run.spill().written(), run.warehouse_name(), elapsed);
   profile.result_reused = run.result_reused();
+  if (const ClusterUse* cluster = run.cluster()) {
+    profile.on_cluster = true;
+    profile.workers = cluster->WorkerProfiles();
+    profile.bytes_spilled_to_local_storage += cluster->spilled_bytes();
+  }
   return profile;
 }
 

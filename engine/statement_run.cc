@@ -6,6 +6,7 @@
 
 #include "core/cancellation.h"
 #include "core/error.h"
+#include "engine/cluster/cluster_use.h"
 #include "engine/lookup.h"
 #include "engine/statement_id.h"
 #include "layout/sort/sorted_write.h"
@@ -66,6 +67,8 @@ StatementRun::StatementRun(std::shared_ptr<Session> session)
   if (session_->statement_ids.size() > kRememberedStatements) session_->statement_ids.pop_front();
   session_->statement_ids.push_back(id_);
   ++session_->statement_count;
+  if (session_->cluster != nullptr)
+    cluster_ = std::make_shared<ClusterUse>(session_->cluster, *this);
 }
 
 StatementRun::~StatementRun() { EndQuery(); }
@@ -105,6 +108,7 @@ void StatementRun::RunUntilUnblocked(const std::function<void()>& work) {
     } catch (const Restart& restart) {
       joined_.clear();
       ended_profile_ = {};
+      if (cluster_ != nullptr) cluster_->ForgetWork();
       CloseView();
       if (restart.awaited) AwaitLock(*restart.awaited);
     }

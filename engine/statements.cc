@@ -97,7 +97,7 @@ Outcome Handle(const syntax::AlterSession& alter, StatementRun& run) {
 Outcome Handle(const syntax::Explain& explain, StatementRun& run) {
   const PlanPtr plan = PlanQuery(*explain.query, run, run.context());
   const std::vector<std::string> lines =
-      explain.analyze ? ExplainAnalyze(plan, run) : Explain(*plan, run);
+      explain.analyze ? ExplainAnalyze(plan, run) : Explain(plan, run);
   Outcome outcome = Outcome::Table({{"plan", Type::Varchar()}});
   for (const std::string& line : lines) outcome.AddRow({Value::Varchar(line)});
   return outcome;

@@ -6,6 +6,7 @@
 
 #include "exec/batch_stream.h"
 #include "exec/scan/scan.h"
+#include "exec/step_delegate.h"
 
 namespace drumlin {
 namespace {
@@ -46,10 +47,12 @@ class StepSpace final : public SpillSpace {
 };
 
 struct StepSetting {
-  explicit StepSetting(const ExecutionOptions& query) : space(query.spill), options(query) {
+  StepSetting(const Plan& its_plan, const ExecutionOptions& query)
+      : plan(&its_plan), space(query.spill), options(query) {
     if (query.spill != nullptr) options.spill = &space;
   }
 
+  const Plan* plan;
   StepSpace space;
   ExecutionOptions options;
 };
@@ -57,17 +60,30 @@ struct StepSetting {
 // Adds to `settings` in the order of a profile's steps: each before its inputs.
 OperatorPtr Start(const Plan& plan, const Plan& query, const ExecutionOptions& options,
                   std::list<StepSetting>& settings) {
-  const ExecutionOptions& own = settings.emplace_back(options).options;
-  Inputs inputs;
-  for (const PlanPtr& input : plan.inputs)
-    inputs.push_back(Start(*input, query, options, settings));
-  OperatorPtr started = std::visit(
-      [&](const auto& step) { return NewOperator(step, plan, own, std::move(inputs)); }, plan.step);
-  if (plan.inputs.empty() && started->AsScan() != nullptr) started->AsScan()->Foresee(query);
-  return started;
+  return StartSteps(plan, query, [&](const Plan& step) -> const ExecutionOptions& {
+    return settings.emplace_back(step, options).options;
+  });
 }
 
 }  // namespace
+
+OperatorPtr StartStep(const Plan& plan, const ExecutionOptions& options, Inputs inputs) {
+  return std::visit(
+      [&](const auto& step) { return NewOperator(step, plan, options, std::move(inputs)); },
+      plan.step);
+}
+
+OperatorPtr StartSteps(const Plan& plan, const Plan& query, const OptionsOfStep& options_of) {
+  const ExecutionOptions& options = options_of(plan);
+  if (options.delegate != nullptr) {
+    if (OperatorPtr taken = options.delegate->Start(plan, options)) return taken;
+  }
+  Inputs inputs;
+  for (const PlanPtr& input : plan.inputs) inputs.push_back(StartSteps(*input, query, options_of));
+  OperatorPtr started = StartStep(plan, options, std::move(inputs));
+  if (plan.inputs.empty() && started->AsScan() != nullptr) started->AsScan()->Foresee(query);
+  return started;
+}
 
 struct Query::State {
   State(PlanPtr query_plan, const ExecutionOptions& query_options, uint64_t max_rows)
@@ -100,6 +116,8 @@ QueryProfile Query::Profile() const {
   state_->root->AddTo(profile);
   auto setting = state_->settings.begin();
   for (StepProfile& step : profile.steps) {
+    // The steps below one that a delegate took have no setting.
+    if (setting == state_->settings.end() || setting->plan != step.plan) continue;
     const uint64_t bytes = (setting++)->space.step_bytes();
     if (bytes == 0) continue;
     step.method =

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "functions/aggregates/accumulator.h"
 #include "functions/aggregates/results.h"
+#include "functions/rebinding.h"
 
 namespace drumlin {
 
@@ -228,6 +229,28 @@ AggregateCall MakeAggregate(std::string_view name, std::vector<ExpressionPtr> ar
   AggregateCall call{function, std::move(arguments), distinct && function->counts_repeats};
   call.type = function->result_type(ArgumentType(call));
   call.parameters = std::move(parameters);
+  return call;
+}
+
+std::string_view NameOf(const AggregateCall& call) { return call.function->names[0]; }
+
+std::optional<AggregateCall> RebindAggregate(std::string_view name,
+                                             std::vector<ExpressionPtr> arguments, bool distinct,
+                                             const std::vector<Value>& parameters) {
+  const AggregateFunction* function = FindFunction(name);
+  if (function == nullptr) return std::nullopt;
+  std::vector<ExpressionPtr> written = arguments;
+  if (function->fraction == kGivenFraction) {
+    for (const Value& parameter : parameters) written.push_back(MakeConstant(parameter));
+  }
+  AggregateCall call = MakeAggregate(name, std::move(written), distinct);
+  // Those that were bound need no more conversion, nor a second hash.
+  const auto type_of = [](const ExpressionPtr& argument) { return argument->type; };
+  if (!std::ranges::equal(call.arguments, arguments, {}, type_of, type_of) ||
+      call.parameters != parameters) {
+    return std::nullopt;
+  }
+  call.arguments = std::move(arguments);
   return call;
 }
 

@@ -46,17 +46,25 @@ std::string ScanJson(const TableProfile& scan) {
                      Listed(scan.batches, BatchJson));
 }
 
+std::string WorkerJson(const WorkerProfile& worker) {
+  return fmt::format(R"({{"address":{},"bytes_scanned":{},"bytes_from_cache":{},"tasks":{},)"
+                     R"("tasks_stolen":{},"bytes_stolen":{}}})",
+                     Quoted(worker.address), worker.bytes_scanned, worker.bytes_from_cache,
+                     worker.tasks, worker.tasks_stolen, worker.bytes_stolen);
+}
+
 }  // namespace
 
 std::string ToJson(const StatementProfile& profile) {
   return fmt::format(
       R"({{{},"percentage_scanned_from_cache":{:.3f},"bytes_spilled_to_local_storage":{},)"
       R"("bytes_spilled_to_remote_storage":{},"result_reused":{},"elapsed_ms":{:.3f},)"
-      R"("warehouse":{},"device":{},"simd_target":{},"scans":{}}})",
+      R"("warehouse":{},"device":{},"simd_target":{},"scans":{}{}}})",
       CountMembers(profile), profile.percentage_scanned_from_cache,
       profile.bytes_spilled_to_local_storage, profile.bytes_spilled_to_remote_storage,
       profile.result_reused, profile.elapsed_ms, Quoted(profile.warehouse), Quoted(profile.device),
-      Quoted(profile.simd_target), Listed(profile.scans, ScanJson));
+      Quoted(profile.simd_target), Listed(profile.scans, ScanJson),
+      profile.on_cluster ? R"(,"workers":)" + Listed(profile.workers, WorkerJson) : "");
 }
 
 }  // namespace drumlin

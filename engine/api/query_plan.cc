@@ -27,7 +27,7 @@ QueryPlan PlanOf(std::string_view sql, const Parameters& parameters, StatementRu
   parts.push_back(plan);
 
   QueryPlan published{.columns = DescribeColumns(plan->schema)};
-  for (const std::string& line : Explain(*plan, run)) {
+  for (const std::string& line : Explain(plan, run)) {
     published.text += (published.text.empty() ? "" : "\n") + line;
   }
   for (const PlanPtr& part : parts) {

@@ -45,6 +45,8 @@ class ClusterUse {
   friend class JobBuilder;
 
   const Channel& channel();
+  // Adds the idle ones to the profiles.
+  void ListWorkers();
   void Count(const TaskReceipt& receipt);
 
   const std::shared_ptr<Cluster> cluster_;

@@ -40,7 +40,7 @@ class Job {
   // Waits for a wanted task, once, and adds its work to the statement's profile. Throws the task's
   // Error, or kCancelled soon after the statement is cancelled.
   TaskResult Take(size_t task);
-  // The same, but nothing if it is not ready within the time.
+  // The same, but nothing if it is not ready within the time. It heeds no cancellation.
   std::optional<TaskResult> TryTake(size_t task, int timeout_ms);
 
  private:

@@ -6,12 +6,17 @@
 #include <span>
 
 #include "engine/cluster/task.h"
+#include "storage/partition/frame.h"
 #include "storage/stored_table.h"
 
 namespace drumlin {
 
 // Whether its partitions are files in a DB's store. Only such a table can be put.
 bool IsPortable(const TableSnapshot& table);
+
+// With its file's id, and with its key if it is sealed.
+void PutFrame(const PartitionFrame& frame, Buffer& out);
+PartitionFrame ReadFrame(WireReader& in);
 
 // The columns, options and clustering key of a table, or of one that has yet to be made.
 void PutDefinition(const TableDefinition& definition, Buffer& out);

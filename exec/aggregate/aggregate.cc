@@ -24,9 +24,10 @@ bool StaysSmall(const GroupingSetup& setup) {
 class Aggregate final : public Operator {
  public:
   Aggregate(const AggregatePlan& step, const Plan& plan, const ExecutionOptions& options,
-            Inputs inputs)
+            Inputs inputs, PartialSource partial_source = {})
       : Operator(plan, options, std::move(inputs)),
         step_(step),
+        partial_source_(std::move(partial_source)),
         feeders_(options.threads),
         blocks_(options.threads) {}
 
@@ -36,15 +37,35 @@ class Aggregate final : public Operator {
     if (!layout_) Prepare();
     if (sorted_) {
       if (const std::optional<size_t> morsels = input().NextStage()) return morsels;
+    } else if (partial_source_) {
+      AddPartials();
     } else {
       input().ReadAll([this](size_t morsel) { AddMorsel(morsel, {}); });
     }
-    for (size_t i = 0; i < distinct_groups_.size(); ++i) AddDistinctGroups(i);
+    for (size_t i = 0; i < distinct_groups_.size(); ++i) EndDistinctGroups(i);
     finished_ = true;
     return groups_->Finish();
   }
 
   void WantOnly(const WantedRows& wanted) { wanted_ = wanted; }
+
+  void GivePartials(const PartialTaker& take) {
+    Prepare();
+    const CommonPartials& common = common_.emplace(step_, *layout_, options(), take);
+    const GroupConsumer write = [&](const GroupRows& groups) { common.Write(0, groups); };
+    ReadAll([&](size_t morsel) {
+      CheckNotCancelled(options());
+      ReadGroups(morsel, write);
+    });
+  }
+
+  void GiveStatistics(const PartialTaker& take) {
+    Prepare();
+    const CommonPartials common(step_, *layout_, options(), take);
+    for (size_t morsel = 0, count = groups_->Finish(); morsel < count; ++morsel) {
+      groups_->Read(morsel, [&](const GroupRows& groups) { common.Write(0, groups); });
+    }
+  }
 
   // The rows that a device grouped passed through the steps below, which are projections and a
   // scan.
@@ -67,12 +88,14 @@ class Aggregate final : public Operator {
   }
 
   void Prepare() {
-    Operator* source = options().pruning ? &input() : nullptr;
+    Operator* source = options().pruning && !partial_source_ ? &input() : nullptr;
     Scan* scan = source != nullptr ? source->AsScan() : nullptr;
     layout_.emplace(step_, source);
     const uint64_t max_rows = source != nullptr ? source->MaxRows().rows : RowBound::kGuess;
     const GroupingMaker in_memory = [&](const GroupingSetup& setup) {
-      std::unique_ptr<Grouping> dense = sorted_ ? nullptr : NewDenseGrouping(setup, max_rows);
+      // An array knows its groups by their counts, and a partial group may have only values.
+      const bool hashes = sorted_ || (partial_source_ && !setup.keys.fields().empty());
+      std::unique_ptr<Grouping> dense = hashes ? nullptr : NewDenseGrouping(setup, max_rows);
       return dense != nullptr ? std::move(dense) : NewHashedGrouping(setup);
     };
     const auto choose = [&](const KeyLayout& keys, const StateLayout& states) {
@@ -91,7 +114,7 @@ class Aggregate final : public Operator {
       distinct_groups_.push_back(choose(distinct.keys, no_states_));
     }
     if (one_pass && step_.keys.empty()) AddStatistics(*scan);
-    if (options().offload != nullptr) OfferToDevice();
+    if (options().offload != nullptr && !partial_source_) OfferToDevice();
   }
 
   void OfferToDevice() {
@@ -142,7 +165,20 @@ class Aggregate final : public Operator {
     });
   }
 
-  void AddDistinctGroups(size_t index) {
+  void AddPartials() {
+    std::vector<PartialForm> forms{PartialForm({layout_->keys, layout_->states, options()})};
+    for (const DistinctFeed& distinct : layout_->distincts) {
+      forms.emplace_back(GroupingSetup{distinct.keys, no_states_, options()});
+    }
+    partial_source_([&](size_t list, const Batch& partials) {
+      CheckNotCancelled(options());
+      forms[list].AddTo(list == 0 ? *groups_ : *distinct_groups_[list - 1], partials);
+    });
+  }
+
+  // Whoever has seen only some of the rows cannot yet count their distinct values.
+  void EndDistinctGroups(size_t index) {
+    const bool passes_on = common_ && !partial_source_;
     Grouping& distinct = *distinct_groups_[index];
     PerWorker<DistinctFeeder> feeders(options().threads);
     for (std::optional<size_t> morsels = distinct.Finish(); morsels;
@@ -150,7 +186,9 @@ class Aggregate final : public Operator {
       ParallelFor(*morsels, [&](size_t morsel) {
         CheckNotCancelled(options());
         DistinctFeeder& feeder = feeders.Get(*layout_, layout_->distincts[index]);
-        distinct.Read(morsel, [&](const GroupRows& groups) { feeder.Feed(groups, *groups_); });
+        distinct.Read(morsel, [&](const GroupRows& groups) {
+          passes_on ? common_->Write(1 + index, groups) : feeder.Feed(groups, *groups_);
+        });
       });
     }
     distinct_methods_.push_back(std::exchange(distinct_groups_[index], nullptr)->Describe());
@@ -158,10 +196,13 @@ class Aggregate final : public Operator {
 
   void Produce(size_t morsel, const Consumer& consume) override {
     GroupBlock& block = blocks_.Get(step_, *layout_);
-    const GroupConsumer hand_on = [&](const GroupRows& groups) {
+    ReadGroups(morsel, [&](const GroupRows& groups) {
       block.MoveTo(groups);
       consume(block);
-    };
+    });
+  }
+
+  void ReadGroups(size_t morsel, const GroupConsumer& hand_on) {
     if (finished_) {
       groups_->Read(morsel, hand_on);
     } else {
@@ -180,7 +221,9 @@ class Aggregate final : public Operator {
   }
 
   const AggregatePlan& step_;
+  const PartialSource partial_source_;  // If there is one, it takes the place of the input.
   std::optional<AggregateLayout> layout_;
+  std::optional<CommonPartials> common_;  // Where the groups leave unfinished.
   StateLayout no_states_;
   bool sorted_ = false;
   bool finished_ = false;
@@ -200,6 +243,20 @@ class Aggregate final : public Operator {
 
 void OfferTopGroups(Operator& step, const SortKey& key, uint64_t count) {
   if (auto* aggregate = dynamic_cast<Aggregate*>(&step)) aggregate->WantOnly({key, count});
+}
+
+void TakePartials(Operator& aggregation, const PartialTaker& take) {
+  dynamic_cast<Aggregate&>(aggregation).GivePartials(take);
+}
+
+void TakeStatistics(Operator& aggregation, const PartialTaker& take) {
+  dynamic_cast<Aggregate&>(aggregation).GiveStatistics(take);
+}
+
+OperatorPtr NewMergingAggregation(const Plan& plan, const ExecutionOptions& options,
+                                  PartialSource source) {
+  return std::make_unique<Aggregate>(std::get<AggregatePlan>(plan.step), plan, options, Inputs(),
+                                     std::move(source));
 }
 
 OperatorPtr NewOperator(const AggregatePlan& step, const Plan& plan,

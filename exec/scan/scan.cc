@@ -215,6 +215,11 @@ void Scan::DropPartitionsPastBound() {
   partitions_past_bound_ += DropPartitions([&](size_t i) { return verdicts[i] == Match::kNoRow; });
 }
 
+std::span<const size_t> Scan::PartitionsLeft() {
+  if (bound_ != nullptr) DropPartitionsPastBound();
+  return std::span(partitions_).subspan(next_partition_);
+}
+
 // Rows often arrive in ascending order, and then the last are the most promising.
 bool Scan::Backwards() const { return bound_ != nullptr && bound_->keys()[0].descending; }
 

@@ -35,6 +35,15 @@ class Scan final : public Operator {
   // Whether the column ascends within each partition, and their ranges at most touch.
   bool IsSortedBy(size_t column) const;
 
+  // Of a morsel of the current stage.
+  size_t PartitionOf(size_t morsel) const { return morsels_[morsel].partition; }
+
+  // For a caller that has the partitions read elsewhere, and starts no stage: those that are still
+  // worth reading, in the best order, and the passing over of the first `count` of them.
+  std::span<const size_t> PartitionsLeft();
+  void PassOver(size_t count) { next_partition_ += count; }
+  bool has_bound() const { return bound_ != nullptr; }
+
   // The rest lets a device take partitions. Before the first stage, one of these two may be called.
 
   // `placer` must live as long as the scan is used.

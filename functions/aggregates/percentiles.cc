@@ -29,9 +29,9 @@ struct Chain {
 
   void Store(uint64_t* words) const { std::memcpy(words, this, sizeof(*this)); }
 
-  // Of one that does not refer to runs.
   template <typename Stored, typename Visitor>
   void ForEachRun(const Visitor& visit) const {
+    if (newest == nullptr && runs != nullptr) return (*runs)(visit);
     for (const Page* page = newest; page != nullptr; page = page->older) {
       visit(std::string_view(reinterpret_cast<const char*>(page + 1), page->size * sizeof(Stored)));
     }
@@ -111,6 +111,7 @@ class ValueChain final : public Accumulator {
   bool keeps_values() const override { return true; }
   bool SplitOff(uint64_t* state, size_t bytes, uint64_t* part) const override {
     const Chain chain = Chain::Load(state);
+    if (chain.newest == nullptr) return false;
     size_t taken = 0;
     for (Page* page = chain.newest; page != chain.oldest; page = page->older) {
       taken += page->size * sizeof(Stored);

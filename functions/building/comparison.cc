@@ -51,16 +51,6 @@ ExpressionPtr CompareWithConstant(CompareOp op, const ExpressionPtr& left, const
   return against(kGreaterEqual, near.ceiling);
 }
 
-ExpressionPtr MakeThreeWay(const ExpressionPtr& left, const ExpressionPtr& right, Position at) {
-  const Comparer comparer(left->type, right->type);
-  return MakeCallNode(
-      {.name = std::string(kThreeWayName),
-       .kernel = RowKernel([comparer](Int128 a, Int128 b) { return comparer.CompareExact(a, b); }),
-       .can_fail = false,
-       .monotonicity = {Monotonicity::kIncreasing, Monotonicity::kDecreasing}},
-      Type::TinyInt(), {left, right}, at);
-}
-
 // Neither side is a constant.
 ExpressionPtr CompareRows(CompareOp op, ExpressionPtr left, ExpressionPtr right, Position at) {
   if (left->type.IsFloating() != right->type.IsFloating()) {
@@ -98,26 +88,6 @@ ExpressionPtr MakeInConstants(ExpressionPtr argument, std::span<const Expression
   return MakeInNode(std::move(argument), std::move(values), at);
 }
 
-// Computes the first argument once, however many items follow it.
-ExpressionPtr MakeInCall(std::vector<ExpressionPtr> arguments, Position at) {
-  Kernel kernel = [comparers = ComparersWithFirst(arguments)](const CallFrame& frame) {
-    const Vector& subject = frame.arguments[0];
-    Mask found{};
-    Mask none_null = RowsNotNull(subject, frame.active);
-    for (size_t i = 1; i < comparers.size(); ++i) {
-      found |= comparers[i].EqualRows(subject, frame.arguments[i], frame.active - found);
-      none_null = RowsNotNull(frame.arguments[i], none_null);
-    }
-    frame.active.ForEach([&](size_t row) { frame.result.Set<int64_t>(row, found.Test(row)); });
-    (frame.active - found - none_null).ForEach([&](size_t row) { frame.result.SetNull(row); });
-  };
-  return MakeCallNode({.name = std::string(kInAnyName),
-                       .kernel = std::move(kernel),
-                       .propagates_nulls = false,
-                       .can_fail = false},
-                      Type::Boolean(), std::move(arguments), at);
-}
-
 }  // namespace
 
 ExpressionPtr MakeCompareNode(CompareOp op, ExpressionPtr left, ExpressionPtr right, Position at) {
@@ -149,6 +119,35 @@ ExpressionPtr MakeInNode(ExpressionPtr argument, std::vector<Value> values, Posi
                  .arguments = {std::move(argument)},
                  .list = std::make_shared<std::vector<Value>>(std::move(values)),
                  .position = at});
+}
+
+ExpressionPtr MakeThreeWay(const ExpressionPtr& left, const ExpressionPtr& right, Position at) {
+  const Comparer comparer(left->type, right->type);
+  return MakeCallNode(
+      {.name = std::string(kThreeWayName),
+       .kernel = RowKernel([comparer](Int128 a, Int128 b) { return comparer.CompareExact(a, b); }),
+       .can_fail = false,
+       .monotonicity = {Monotonicity::kIncreasing, Monotonicity::kDecreasing}},
+      Type::TinyInt(), {left, right}, at);
+}
+
+ExpressionPtr MakeInCall(std::vector<ExpressionPtr> arguments, Position at) {
+  Kernel kernel = [comparers = ComparersWithFirst(arguments)](const CallFrame& frame) {
+    const Vector& subject = frame.arguments[0];
+    Mask found{};
+    Mask none_null = RowsNotNull(subject, frame.active);
+    for (size_t i = 1; i < comparers.size(); ++i) {
+      found |= comparers[i].EqualRows(subject, frame.arguments[i], frame.active - found);
+      none_null = RowsNotNull(frame.arguments[i], none_null);
+    }
+    frame.active.ForEach([&](size_t row) { frame.result.Set<int64_t>(row, found.Test(row)); });
+    (frame.active - found - none_null).ForEach([&](size_t row) { frame.result.SetNull(row); });
+  };
+  return MakeCallNode({.name = std::string(kInAnyName),
+                       .kernel = std::move(kernel),
+                       .propagates_nulls = false,
+                       .can_fail = false},
+                      Type::Boolean(), std::move(arguments), at);
 }
 
 ExpressionPtr MakeDecodeCall(std::vector<ExpressionPtr> arguments, Position at) {

@@ -9,6 +9,7 @@
 
 #include "kernels/encoding.h"
 #include "kernels/simd_target.h"
+#include "tests/engine/test_cluster.h"
 #include "tests/sql/logic_test.h"
 
 namespace drumlin::logic_test {
@@ -95,6 +96,31 @@ TEST(HostDeviceTest, PassesTheOwnFiles) { ExpectToPassOnTheHostDevice(CasesIn(kO
 TEST(HostDeviceTest, PassesTheSharedFiles) {
   if (CasesIn(kSharedCases).empty()) GTEST_SKIP() << kSharedCases << " is absent";
   ExpectToPassOnTheHostDevice(CasesIn(kSharedCases), 8);
+}
+
+// The encodings are left out, since workers read them as the client does.
+void ExpectToPassOnACluster(const std::vector<Case>& cases, size_t least_distributed) {
+  const auto cluster = std::make_shared<TestCluster>(
+      TestClusterOptions{.twice = true, .shuffled = true, .misplaced = true});
+  std::map<std::string, size_t> distributed;
+  for (const Case& test : cases) {
+    if (test.setting.starts_with("FORCE_ENCODING") || test.setting == kReuseResults) continue;
+    const Findings findings =
+        logic_test::Run(RecordsOf(test.path), test.setting, Device::kCpu, cluster);
+    for (const std::string& failure : findings.failures) {
+      ADD_FAILURE() << test.path << ":" << failure << "\nwith " << test.setting;
+    }
+    distributed[test.setting] += findings.distributed;
+    cluster->TakeSubmitted();
+  }
+  for (const auto& [setting, count] : distributed) EXPECT_GE(count, least_distributed) << setting;
+}
+
+TEST(ClusterTest, PassesTheOwnFiles) { ExpectToPassOnACluster(CasesIn(kOwnCases), 500); }
+
+TEST(ClusterTest, PassesTheSharedFiles) {
+  if (CasesIn(kSharedCases).empty()) GTEST_SKIP() << kSharedCases << " is absent";
+  ExpectToPassOnACluster(CasesIn(kSharedCases), 50);
 }
 
 TEST(RunnerTest, FindsTheFiles) {

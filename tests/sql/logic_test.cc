@@ -147,11 +147,12 @@ std::string CheckError(const Record& record, const Error& error) {
   return fmt::format("expected an error with '{}', but got: {}", part, error.what());
 }
 
-std::string CheckRecord(const Record& record, Connection& connection, size_t& offloaded) {
+std::string CheckRecord(const Record& record, Connection& connection, Findings& findings) {
   try {
     Result result = connection.Execute(record.sql);
     Strings rows = ReadRows(result);
-    if (result.profile().device != "cpu") ++offloaded;
+    if (result.profile().device != "cpu") ++findings.offloaded;
+    if (!result.profile().workers.empty()) ++findings.distributed;
     if (record.kind == Record::Kind::kStatement) return "";
     if (record.kind == Record::Kind::kError) {
       return fmt::format("expected an error, but got:\n{}", fmt::join(rows, "\n"));
@@ -183,20 +184,23 @@ std::vector<Record> Parse(std::string_view text) {
   return records;
 }
 
-Findings Run(const std::vector<Record>& records, const std::string& setting, Device device) {
+Findings Run(const std::vector<Record>& records, const std::string& setting, Device device,
+             std::shared_ptr<Cluster> cluster) {
   const ScratchFolder folder;
   DatabaseOptions options{.device = device};
   if (setting == kTinyMemory) options.memory_limit_bytes = uint64_t{1} << 20;
   Connection connection = Database(folder.path() + "/db", options).Connect();
+  const bool has_defaults = setting.empty() && device == Device::kCpu && cluster == nullptr;
+  connection.UseCluster(std::move(cluster));
   connection.Execute("ALTER SESSION SET USE_CACHED_RESULT = FALSE");
   if (!setting.empty() && setting != kTinyMemory)
     connection.Execute("ALTER SESSION SET " + setting);
   Findings findings;
   for (const Record& record : records) {
-    if (record.only_with_defaults && (!setting.empty() || device != Device::kCpu)) continue;
-    std::string fault = CheckRecord(record, connection, findings.offloaded);
+    if (record.only_with_defaults && !has_defaults) continue;
+    std::string fault = CheckRecord(record, connection, findings);
     if (fault.empty() && setting == kReuseResults && CanRepeat(record)) {
-      fault = CheckRecord(record, connection, findings.offloaded);
+      fault = CheckRecord(record, connection, findings);
     }
     if (fault.empty()) continue;
     findings.failures.push_back(fmt::format("{}: {}\n{}", record.line, record.sql, fault));

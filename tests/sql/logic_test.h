@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,10 +38,11 @@ struct Findings {
   std::vector<std::string> failures;
   // Statements of which some batch ran on the device.
   size_t offloaded = 0;
+  size_t distributed = 0;  // Those of which some task ran on the cluster.
 };
 
 // Runs the records on a new database, after ALTER SESSION SET `setting` unless that is empty.
 Findings Run(const std::vector<Record>& records, const std::string& setting,
-             Device device = Device::kCpu);
+             Device device = Device::kCpu, std::shared_ptr<Cluster> cluster = nullptr);
 
 }  // namespace drumlin::logic_test

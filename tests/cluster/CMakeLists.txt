@@ -1,0 +1,1 @@
+drumlin_test(cluster drumlin_engine fmt::fmt)
