@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "functions/building/coercion.h"
+#include "functions/building/comparer.h"
 #include "functions/building/comparison.h"
 #include "functions/building/node.h"
 #include "functions/scalar/date_part.h"

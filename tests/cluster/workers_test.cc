@@ -1,11 +1,8 @@
 // Where tasks go, what the profile says of that, and what a worker makes of a task that it cannot
 // run.
-#include <future>
 #include <random>
-#include <thread>
 
-#include "drumlin/encryption.h"
-#include "engine/cluster/envelope.h"
+#include "storage/encryption/key_file.h"
 #include "storage/partition/frame.h"
 #include "tests/cluster/cluster_fixture.h"
 
@@ -183,7 +180,7 @@ TEST_F(ClusterWorkersTest, AnyChangeToATaskIsAnErrorOrAnAnswerAndNeverACrash) {
 class SealedClusterTest : public ClusterFixture {
  protected:
   SealedClusterTest() {
-    NewKeyFile(key_file);
+    WriteKeyFile(key_file);
     const Database sealed(folder / "sealed", {.threads = 2, .key_file = key_file});
     connection = sealed.Connect();
     remote = sealed.Connect();
@@ -216,7 +213,7 @@ TEST_F(SealedClusterTest, AWorkerNeedsTheKeyAndReadsItsFileAgain) {
   const std::string own = folder / "workers.key";
   Use({.worker = {.key_file = own}});
   EXPECT_TRUE(Throws([&] { Remote(query); }, ErrorKind::kIo, "read the key file"));
-  NewKeyFile(own);
+  WriteKeyFile(own);
   EXPECT_TRUE(Throws([&] { Remote(query); }, ErrorKind::kIo, own + " holds the wrong key"));
   std::filesystem::copy_file(key_file, own, std::filesystem::copy_options::overwrite_existing);
   EXPECT_EQ(Remote(query), "secret value");
