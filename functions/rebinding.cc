@@ -61,11 +61,12 @@ ExpressionPtr Bind(const FunctionSignature& signature,
   return MakeCall(name, arguments, {});
 }
 
+// The builder is given the first `written` arguments, and must supply the others.
 std::optional<BoundFunction> TryBinding(const FunctionSignature& signature,
-                                        const std::vector<ExpressionPtr>& arguments) {
+                                        std::span<const ExpressionPtr> arguments, size_t written) {
   ExpressionPtr call;
   try {
-    call = Bind(signature, arguments);
+    call = Bind(signature, {arguments.begin(), arguments.begin() + written});
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kOutOfMemory) throw;
   }
@@ -97,7 +98,12 @@ std::optional<BoundFunction> RebindFunction(const FunctionSignature& signature,
                            (hidden >> std::min(constant++, kMaxDoubtedConstants - 1) & 1) == 0;
       stand_ins.push_back(is_kept ? argument : MakeColumn(stand_ins.size(), argument->type));
     }
-    if (std::optional<BoundFunction> function = TryBinding(signature, stand_ins)) return function;
+    std::optional<BoundFunction> function = TryBinding(signature, stand_ins, stand_ins.size());
+    // A type may depend on whether the last argument was written.
+    if (!function && !stand_ins.empty() && stand_ins.back()->implicit) {
+      function = TryBinding(signature, stand_ins, stand_ins.size() - 1);
+    }
+    if (function) return function;
   }
   return std::nullopt;
 }

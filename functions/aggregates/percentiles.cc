@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/ordering.h"
+#include "core/error.h"
 #include "functions/aggregates/accumulator.h"
 #include "functions/aggregates/rank_selection.h"
 
@@ -146,9 +147,12 @@ class ValueChain final : public Accumulator {
 template <typename Stored>
 std::pair<Int128, Int128> FindRanks(const uint64_t* state, size_t rank) {
   const Chain chain = Chain::Load(state);
-  if (chain.newest == nullptr) return SelectInPasses<Stored>(*chain.runs, rank);
+  if (chain.newest == nullptr && chain.runs != nullptr) {
+    return SelectInPasses<Stored>(*chain.runs, rank);
+  }
   size_t count = 0;
   chain.ForEachRun<Stored>([&](std::string_view run) { count += run.size() / sizeof(Stored); });
+  Invariant(rank < count, "a group has as many values as it counted");
   if (count > kMaxGatheredValues) {
     return SelectInPasses<Stored>([&](const auto& visit) { chain.ForEachRun<Stored>(visit); },
                                   rank);
