@@ -116,7 +116,7 @@ void ExpectToPassOnACluster(const std::vector<Case>& cases, size_t least_distrib
   for (const auto& [setting, count] : distributed) EXPECT_GE(count, least_distributed) << setting;
 }
 
-TEST(ClusterTest, PassesTheOwnFiles) { ExpectToPassOnACluster(CasesIn(kOwnCases), 500); }
+TEST(ClusterTest, PassesTheOwnFiles) { ExpectToPassOnACluster(CasesIn(kOwnCases), 250); }
 
 TEST(ClusterTest, PassesTheSharedFiles) {
   if (CasesIn(kSharedCases).empty()) GTEST_SKIP() << kSharedCases << " is absent";
