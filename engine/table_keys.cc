@@ -1,14 +1,21 @@
 #include "engine/table_keys.h"
 
 #include "core/error.h"
+#include "engine/cluster/writing/cluster_sampling.h"
 #include "layout/key_sample.h"
 #include "planner/key_binder.h"
 
 namespace drumlin {
 namespace {
 
-RankingOptions RankingOptionsOf(StatementRun& run, const Schema* widened = nullptr) {
-  return {.memory = &run.memory(), .cancelled = &run.cancelled(), .widened = widened};
+ClusteringKey Ranked(StatementRun& run, const ClusteringKey& key, const StoredTable& table,
+                     const Schema* widened = nullptr) {
+  const std::unique_ptr<SampleReaders> readers = ReadersOn(run.cluster());
+  return RankedByTable(key, table,
+                       {.memory = &run.memory(),
+                        .cancelled = &run.cancelled(),
+                        .widened = widened,
+                        .readers = readers.get()});
 }
 
 }  // namespace
@@ -31,7 +38,7 @@ bool HasKey(const TableDefinition& definition, const ClusteringKey& key) {
 
 StoredKeyPtr KeyForRows(StatementRun& run, const StoredTable& table, const ClusteringKey& key) {
   const TableDefinition& definition = table.definition();
-  const ClusteringKey ranked = RankedByTable(key, table, RankingOptionsOf(run));
+  const ClusteringKey ranked = Ranked(run, key, table);
   if (HasKey(definition, key)) {
     const ClusteringKey old = ClusteringKey::Of(*definition.clustering.key, definition);
     if (!old.OutgrownBy(table.summary().rows) && RanksAgree(old, ranked)) {
@@ -61,8 +68,7 @@ StoredKeyPtr KeyAfterWidening(StatementRun& run, const StoredTable& table,
            error.what());
     }
   }();
-  return std::make_shared<const StoredKey>(
-      RankedByTable(key, table, RankingOptionsOf(run, &schema)).ToStored(widened));
+  return std::make_shared<const StoredKey>(Ranked(run, key, table, &schema).ToStored(widened));
 }
 
 }  // namespace drumlin

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/error.h"
+#include "engine/cluster/writing/cluster_load.h"
+#include "engine/cluster/writing/input_survey.h"
 #include "engine/ddl/steps.h"
 #include "engine/table_keys.h"
 #include "engine/table_options.h"
@@ -111,7 +113,9 @@ LoadReport TableLoad::FromFiles(const std::vector<std::string>& patterns) {
   std::vector<std::string> ignored;
   const std::vector<InputFile> files = ChooseFiles(FindInputFiles(patterns, &ignored));
   NoticeFiles(run_, ignored, "passed over, as the extension is of no format that can be loaded");
-  if (!files.empty()) {
+  if (!files.empty() && run_.cluster() != nullptr) {
+    WriteOnClusterAndCommit(files);
+  } else if (!files.empty()) {
     WriteAndCommit(*OpenFiles(files, ReaderOptions()), files);
   } else if (sets_key_) {
     CommitToTarget(std::make_shared<const StoredKey>(key_->ToStored(target_->definition())), {});
@@ -120,24 +124,35 @@ LoadReport TableLoad::FromFiles(const std::vector<std::string>& patterns) {
 }
 
 LoadReport TableLoad::FromStream(ArrowArrayStream* stream) {
+  if (run_.cluster() != nullptr) {
+    run_.ReportNotice("an Arrow stream is loaded by the client; workers can load only files");
+  }
   WriteAndCommit(*OpenArrowStream(stream, ReaderOptions()), {});
   return std::move(report_);
 }
 
-std::vector<InputFile> TableLoad::ChooseFiles(const std::vector<InputFile>& files) {
-  const LoadHistory history = target_ ? HistoryOf(run_, target_->summary().id) : LoadHistory();
+std::vector<std::optional<LoadedFile>> TableLoad::DescribeContents(
+    const std::vector<InputFile>& files, const LoadHistory& history) const {
+  ClusterUse* const cluster = run_.cluster();
   std::vector<std::optional<LoadedFile>> contents(files.size());
   tbb::parallel_for(size_t{0}, files.size(), [&](size_t i) {
     run_.ThrowIfCancelled();
+    const std::string& path = files[i].path;
     if (const std::shared_ptr<const RemoteObject>& object = files[i].remote) {
-      contents[i] = {files[i].path, object->size_bytes(), object->modified_nanos(),
+      contents[i] = {path, object->size_bytes(), object->modified_nanos(),
                      object->FetchFingerprint()};
       return;
     }
-    if (settings_.skip_loaded && history.IsUntouchedSinceLoad(files[i].path)) return;
-    contents[i] = LoadedFile::Describe(files[i].path);
+    if (settings_.skip_loaded && history.IsUntouchedSinceLoad(path)) return;
+    contents[i] = cluster != nullptr ? LoadedFile::Find(path) : LoadedFile::Describe(path);
   });
+  if (cluster != nullptr) FingerprintOnCluster(*cluster, files, contents);
+  return contents;
+}
 
+std::vector<InputFile> TableLoad::ChooseFiles(const std::vector<InputFile>& files) {
+  const LoadHistory history = target_ ? HistoryOf(run_, target_->summary().id) : LoadHistory();
+  std::vector<std::optional<LoadedFile>> contents = DescribeContents(files, history);
   std::vector<InputFile> chosen;
   std::vector<std::string> repeated;
   std::vector<std::string> copied;
@@ -177,15 +192,29 @@ LoadOptions TableLoad::ReaderOptions() const {
   return options;
 }
 
-void TableLoad::WriteAndCommit(TableSource& source, std::span<const InputFile> files) {
-  TableDefinition definition =
-      target_ ? target_->definition() : TableDefinition::Of(source.schema());
+TableDefinition TableLoad::DefinitionFor(const Schema& schema) {
+  TableDefinition definition = target_ ? target_->definition() : TableDefinition::Of(schema);
   definition.options = options_;
-  if (settings_.cluster_by && !key_) {
-    key_ = ClusteringKey::Bind(*settings_.cluster_by, source.schema());
-  }
+  if (settings_.cluster_by && !key_) key_ = ClusteringKey::Bind(*settings_.cluster_by, schema);
+  return definition;
+}
+
+void TableLoad::WriteAndCommit(TableSource& source, std::span<const InputFile> files) {
+  TableDefinition definition = DefinitionFor(source.schema());
   StagedRows rows =
       key_ ? run_.WriteSorted(definition, *key_, source) : run_.Write(definition, source);
+  Commit(std::move(definition), std::move(rows), files);
+}
+
+void TableLoad::WriteOnClusterAndCommit(std::span<const InputFile> files) {
+  ClusterLoad load(*run_.cluster(), files, chosen_files_, ReaderOptions());
+  TableDefinition definition = DefinitionFor(load.schema());
+  StagedRows rows = key_ ? load.WriteSorted(definition, *key_) : load.Write(definition);
+  Commit(std::move(definition), std::move(rows), files);
+}
+
+void TableLoad::Commit(TableDefinition definition, StagedRows rows,
+                       std::span<const InputFile> files) {
   RequireUnchanged(files, chosen_files_);
   rows.loaded_files = std::move(chosen_files_);
   rows.require_unloaded = settings_.skip_loaded;

@@ -31,7 +31,14 @@ class TableLoad {
   LoadOptions ReaderOptions() const;
   // For an append with a key. Giving the table a new one is DDL.
   void ChooseKey(const std::string& text);
+  // Of those of `files` that `history` does not vouch for unread.
+  std::vector<std::optional<LoadedFile>> DescribeContents(const std::vector<InputFile>& files,
+                                                          const LoadHistory& history) const;
+  // Of the table that takes rows with `schema`. It binds the key too.
+  TableDefinition DefinitionFor(const Schema& schema);
   void WriteAndCommit(TableSource& source, std::span<const InputFile> files);
+  void WriteOnClusterAndCommit(std::span<const InputFile> files);
+  void Commit(TableDefinition definition, StagedRows rows, std::span<const InputFile> files);
   void CommitToTarget(std::shared_ptr<const StoredKey> key, std::optional<StagedRows> rows);
 
   StatementRun& run_;

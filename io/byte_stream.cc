@@ -2,6 +2,8 @@
 
 #include <arrow/io/file.h>
 
+#include <algorithm>
+
 #include "core/buffer.h"
 #include "io/arrow/files.h"
 
@@ -14,9 +16,15 @@ class FileBytes final : public ByteStream {
       : path_(file.path),
         file_(OpenForReading(file, ReadOrder::kStartToEnd)),
         size_(Unwrap(file_->GetSize(), path_, kIo)) {}
+  FileBytes(const InputFile& file, uint64_t begin, uint64_t end) : FileBytes(file) {
+    position_ = static_cast<int64_t>(begin);
+    end_ = static_cast<int64_t>(end);
+    Check(file_->Seek(position_), path_, kIo);
+  }
 
   size_t Read(std::span<char> out) override {
-    const int64_t count = Unwrap(file_->Read(std::ssize(out), out.data()), path_, kIo);
+    const int64_t wanted = std::min<int64_t>(std::ssize(out), end_ - position_);
+    const int64_t count = Unwrap(file_->Read(wanted, out.data()), path_, kIo);
     position_ += count;
     return count;
   }
@@ -32,6 +40,7 @@ class FileBytes final : public ByteStream {
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   int64_t size_;
   int64_t position_ = 0;
+  int64_t end_ = INT64_MAX;
 };
 
 // Arrow's CompressedInputStream drops the good bytes of the read that meets damage.
@@ -89,6 +98,10 @@ class DecompressedBytes final : public ByteStream {
 std::unique_ptr<ByteStream> OpenByteStream(const InputFile& file, TextCompression compression) {
   if (compression == TextCompression::kNone) return std::make_unique<FileBytes>(file);
   return std::make_unique<DecompressedBytes>(file, compression);
+}
+
+std::unique_ptr<ByteStream> OpenByteRange(const InputFile& file, uint64_t begin, uint64_t end) {
+  return std::make_unique<FileBytes>(file, begin, end);
 }
 
 }  // namespace drumlin

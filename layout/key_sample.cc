@@ -47,9 +47,11 @@ ClusteringKey RankedByTable(const ClusteringKey& key, const TableSnapshot& table
   }
 
   const std::vector<size_t> columns = key.columns();
-  Batch sample = DrawSample(table, columns, {.uniform_rows = rows},
-                            {.memory = options.memory, .cancelled = options.cancelled})
-                     .rows;
+  Batch sample =
+      DrawSample(
+          table, columns, {.uniform_rows = rows},
+          {.memory = options.memory, .cancelled = options.cancelled, .readers = options.readers})
+          .rows;
   std::vector<const Column*> by_position(table.schema().size());
   for (size_t i = 0; i < columns.size(); ++i) {
     Column& column = sample.columns[i];

@@ -178,27 +178,27 @@ class RangeFinder {
   }
 
   void Read(std::span<const size_t> partitions) {
-    const std::vector<size_t> positions = key_.columns();
+    if (options_.read_elsewhere && !partitions.empty()) {
+      const std::vector<KeyRange> ranges = options_.read_elsewhere(partitions);
+      for (size_t i = 0; i < partitions.size(); ++i) SetRange(ranges[i], partitions[i]);
+      return;
+    }
     std::mutex mutex;
     uint64_t done = 0;
     tbb::parallel_for(size_t{0}, partitions.size(), [&](size_t i) {
       ThrowIfCancelled(options_.cancelled);
-      const size_t partition = partitions[i];
-      const Prefetched fetched = table_.Prefetch(partition, positions, Need::kNow);
-      std::vector<Column> columns(positions.size());
-      std::vector<const Column*> by_position(table_.schema().size());
-      for (size_t c = 0; c < positions.size(); ++c) {
-        columns[c] = table_.ReadColumn(partition, positions[c]);
-        by_position[positions[c]] = &columns[c];
-      }
-      const KeyRange range = key_.RangeOver(by_position, table_.zones().row_counts[partition]);
+      const KeyRange range = ReadRange(table_, key_, partitions[i]);
       const std::scoped_lock lock(mutex);
-      for (size_t part = 0; part < range.lo.size(); ++part) {
-        SetValue(range.lo[part], partition, ranges_.lo[part]);
-        SetValue(range.hi[part], partition, ranges_.hi[part]);
-      }
+      SetRange(range, partitions[i]);
       if (options_.on_progress) options_.on_progress(++done, partitions.size());
     });
+  }
+
+  void SetRange(const KeyRange& range, size_t partition) {
+    for (size_t part = 0; part < range.lo.size(); ++part) {
+      SetValue(range.lo[part], partition, ranges_.lo[part]);
+      SetValue(range.hi[part], partition, ranges_.hi[part]);
+    }
   }
 
   static void SetValue(const Value& value, size_t row, Column& part) {
@@ -223,6 +223,18 @@ bool Precedes(std::span<const Column> parts, size_t a, size_t b) {
 }
 
 }  // namespace
+
+KeyRange ReadRange(const TableSnapshot& table, const ClusteringKey& key, size_t partition) {
+  const std::vector<size_t> positions = key.columns();
+  const Prefetched fetched = table.Prefetch(partition, positions, Need::kNow);
+  std::vector<Column> columns(positions.size());
+  std::vector<const Column*> by_position(table.schema().size());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    columns[i] = table.ReadColumn(partition, positions[i]);
+    by_position[positions[i]] = &columns[i];
+  }
+  return key.RangeOver(by_position, table.zones().row_counts[partition]);
+}
 
 PartitionRanges RangesOf(const TableSnapshot& table, const ClusteringKey& key,
                          const RangeOptions& options) {

@@ -12,6 +12,7 @@
 #include "engine/advice/rates.h"
 #include "engine/advice/verification.h"
 #include "engine/advice/workload_binder.h"
+#include "engine/cluster/writing/cluster_sampling.h"
 #include "io/parquet/parquet_table.h"
 #include "layout/advice/replay.h"
 #include "storage/write/partition_cutter.h"
@@ -202,6 +203,8 @@ Advice AdviseOnTable(StatementRun& run, std::string_view table, const AdviceSett
 
   AdviceJob job(run, settings, stored, summary.name);
   advisor::Question question = job.Pose();
+  const std::unique_ptr<SampleReaders> readers = ReadersOn(run.cluster());
+  question.model.readers = readers.get();
   question.stored_bytes = summary.stored_bytes;
   question.history_days = HistoryDays(summary.options);
   if (summary.clustering.key != nullptr) {
@@ -229,6 +232,8 @@ Advice AdviseOnParquet(StatementRun& run, const std::string& path, std::string_v
 
   AdviceJob job(run, settings, files, name);
   advisor::Question question = job.Pose();
+  const std::unique_ptr<SampleReaders> readers = ReadersOn(run.cluster(), path);
+  question.model.readers = readers.get();
   for (size_t column = 0; column < files->schema().size(); ++column) {
     question.stored_bytes += static_cast<uint64_t>(advisor::ColumnBytes(*files, column));
   }

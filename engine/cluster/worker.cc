@@ -7,6 +7,12 @@
 #include "drumlin/cluster.h"
 #include "engine/cluster/envelope.h"
 #include "engine/cluster/fragment_task.h"
+#include "engine/cluster/writing/cluster_load.h"
+#include "engine/cluster/writing/cluster_sampling.h"
+#include "engine/cluster/writing/exchange_graph.h"
+#include "engine/cluster/writing/input_survey.h"
+#include "engine/cluster/writing/key_sampling.h"
+#include "engine/cluster/writing/rewrite_tasks.h"
 #include "engine/remote/store_prefix.h"
 #include "engine/warehouses/compute.h"
 #include "io/s3/s3_url.h"
@@ -28,8 +34,13 @@ struct HandlerRow {
 };
 
 constexpr HandlerRow kHandlers[] = {
-    {TaskKind::kBroadcast, HandOn},
-    {TaskKind::kFragment, RunFragment},
+    {TaskKind::kBroadcast, HandOn},           {TaskKind::kFragment, RunFragment},
+    {TaskKind::kFingerprint, RunFingerprint}, {TaskKind::kCutText, RunCutText},
+    {TaskKind::kSurveyText, RunSurveyText},   {TaskKind::kDescribe, RunDescribe},
+    {TaskKind::kLoadShare, RunLoadShare},     {TaskKind::kSampleKeys, RunSampleKeys},
+    {TaskKind::kReadRanges, RunReadRanges},   {TaskKind::kRewrite, RunRewrite},
+    {TaskKind::kDealRows, RunDealRows},       {TaskKind::kRegroup, RunRegroup},
+    {TaskKind::kSortBucket, RunSortBucket},   {TaskKind::kSampleTable, RunSampleTable},
 };
 
 TaskHandler HandlerOf(TaskKind kind) {

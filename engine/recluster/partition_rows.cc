@@ -21,6 +21,13 @@ void CopyViews(const Vector& strings, size_t rows, size_t first_row, Column& col
 
 }  // namespace
 
+size_t BatchRowsWithin(const MemoryBudget& memory, double row_bytes, size_t most_rows) {
+  // Decoded, and with their lineage, narrow rows take several times their natural size.
+  constexpr double kLimitPerBatchByte = 128;
+  const double batch_bytes = static_cast<double>(memory.limit_bytes()) / kLimitPerBatchByte;
+  return std::min(most_rows, static_cast<size_t>(batch_bytes / row_bytes));
+}
+
 Column DecodeRows(const std::shared_ptr<const Chunk>& chunk, size_t first_row, size_t rows) {
   // A dictionary's strings lie in the chunk, once for all the rows that have them.
   const bool keeps_views = chunk->type().IsString() && chunk->codes() != nullptr;

@@ -7,10 +7,18 @@
 #include <memory>
 #include <span>
 
+#include "core/memory_budget.h"
 #include "storage/stored_table.h"
 #include "storage/table_source.h"
 
 namespace drumlin {
+
+// A batch of so many stays in the processor's cache.
+inline constexpr size_t kMaxBatchRows = size_t{64} << 10;
+
+// For rows of that natural size, a batch that is far below the memory limit.
+size_t BatchRowsWithin(const MemoryBudget& memory, double row_bytes,
+                       size_t most_rows = kMaxBatchRows);
 
 class PartitionRows final : public TableSource {
  public:

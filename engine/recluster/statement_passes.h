@@ -25,6 +25,7 @@ class StatementPasses {
          .committer = {{run_.id()}, &session.transaction.owner()},
          .memory = &run_.memory(),
          .cache = run_.cache(),
+         .cluster = run_.cluster(),
          .spill = &run_.spill(),
          .cancelled = &run_.cancelled(),
          .on_progress = [this](uint64_t done, uint64_t all) { run_.ReportFraction(done, all); }});

@@ -6,6 +6,9 @@
 
 #include "core/cancellation.h"
 #include "core/error.h"
+#include "engine/cluster/writing/cluster_rewrite.h"
+#include "engine/cluster/writing/cluster_sampling.h"
+#include "engine/cluster/writing/key_sampling.h"
 #include "engine/recluster/layout_commit.h"
 #include "engine/recluster/partition_rows.h"
 #include "engine/recluster/recluster_log.h"
@@ -27,13 +30,13 @@ constexpr size_t kMaxMergesPerCommit = 256;
 // Under a low memory limit, Storage::Write gives a partition this share of it.
 constexpr size_t kLimitPerPartitionByte = 8;
 
-// A batch stays in the processor's cache, and far below the memory limit. Decoded, and with their
-// lineage, narrow rows take several times their natural size.
-constexpr size_t kMaxBatchRows = size_t{64} << 10;
-constexpr double kLimitPerBatchByte = 128;
-
 // Reading a row is one step of progress, and writing it another.
 constexpr uint64_t kStepsPerRow = 2;
+
+// Their rows may have been wider than the sample's, so that they were not small after all.
+bool IsGain(const ReclusterPlan& plan, const PartitionSet& merge, const StagedRows& rows) {
+  return !plan.is_compaction || rows.partitions < merge.size();
+}
 
 class TablePass {
  public:
@@ -52,6 +55,7 @@ class TablePass {
   bool Refresh();
   bool RenewRanks();
   void Log();
+  void TakeSurvey();
 
   uint64_t FullRows() const;
   ReclusterPlan Plan();
@@ -59,7 +63,9 @@ class TablePass {
   ReclusterPlan PlanWithoutKey(uint64_t full_rows) const;
 
   bool Execute(const ReclusterPlan& plan);
-  RewriteChange Rewrite(const PartitionSet& merge);
+  bool ExecuteOnCluster(const ReclusterPlan& plan);
+  StagedRows Rewrite(const PartitionSet& merge);
+  RewriteChange ChangeOf(const PartitionSet& merge, StagedRows rows) const;
   bool Commit(std::span<const RewriteChange> rewrites, std::span<const PartitionSet> merges);
   void Advance(uint64_t steps);
 
@@ -70,11 +76,17 @@ class TablePass {
     const std::optional<uint64_t>& own = table_->definition().options.partition_rows;
     return own ? own : options_.settings.default_partition_rows;
   }
+  TableDefinition definition() const {
+    TableDefinition with_defaults = table_->definition();
+    with_defaults.options.partition_rows = partition_rows();
+    return with_defaults;
+  }
 
   Engine& engine_;
   MeteredArena& arena_;
   const PassOptions& options_;
   const double start_cpu_seconds_ = arena_.CpuSeconds();
+  double workers_cpu_seconds_ = 0;
   ReclusterRecord record_;
   ReclusterReport& report_ = record_.report;
 
@@ -105,7 +117,7 @@ ReclusterReport TablePass::Run() {
 }
 
 void TablePass::Log() {
-  report_.cpu_seconds = arena_.CpuSeconds() - start_cpu_seconds_;
+  report_.cpu_seconds = arena_.CpuSeconds() - start_cpu_seconds_ + workers_cpu_seconds_;
   report_.credits_used = report_.cpu_seconds / kCpuSecondsPerCredit;
   record_.end_micros = std::max(record_.start_micros, engine_.clock().NowMicros());
   if (!report_.key.empty()) AppendToReclusterLog(engine_.storage().folder(), record_);
@@ -117,7 +129,7 @@ void TablePass::Work() {
   if (table_ == nullptr) return;
   bool goes_on = has_ranks;
   for (int plans = 0;; ++plans) {
-    survey_ = Survey(*table_, key_ ? &*key_ : nullptr, options_.cancelled);
+    TakeSurvey();
     if (plans == 0) report_.depth_before = survey_.average_depth;
     report_.depth_after = survey_.average_depth;
     const ReclusterPlan plan = Plan();
@@ -143,6 +155,16 @@ void TablePass::Work() {
   }
 }
 
+void TablePass::TakeSurvey() {
+  RangeOptions ranges{.cancelled = options_.cancelled};
+  if (options_.cluster != nullptr) {
+    ranges.read_elsewhere = [this](std::span<const size_t> partitions) {
+      return ReadRangesOnCluster(*options_.cluster, *table_, partitions);
+    };
+  }
+  survey_ = Survey(*table_, key_ ? &*key_ : nullptr, ranges);
+}
+
 // False if the table is gone, or is not to be touched.
 bool TablePass::Refresh() {
   table_ = Storage::View(engine_.storage(), options_.committer.session, options_.cache)
@@ -162,8 +184,10 @@ bool TablePass::Refresh() {
 // False if they are due, and a writer was in the way.
 bool TablePass::RenewRanks() {
   if (!key_ || !key_->OutgrownBy(table_->summary().rows)) return true;
-  const ClusteringKey ranked =
-      RankedByTable(*key_, *table_, {.memory = options_.memory, .cancelled = options_.cancelled});
+  const std::unique_ptr<SampleReaders> readers = ReadersOn(options_.cluster);
+  const ClusteringKey ranked = RankedByTable(
+      *key_, *table_,
+      {.memory = options_.memory, .cancelled = options_.cancelled, .readers = readers.get()});
   return committer().Commit(ranked.ToStored(table_->definition())) && Refresh();
 }
 
@@ -226,6 +250,7 @@ bool TablePass::Execute(const ReclusterPlan& plan) {
   for (const PartitionSet& merge : plan.merges) {
     for (const size_t i : merge) steps_known_ += kStepsPerRow * survey_.partitions[i].rows;
   }
+  if (options_.cluster != nullptr) return ExecuteOnCluster(plan);
   std::vector<RewriteChange> rewrites;
   std::vector<PartitionSet> merges;
   uint64_t bytes = 0;
@@ -235,24 +260,44 @@ bool TablePass::Execute(const ReclusterPlan& plan) {
       if (!Commit(std::exchange(rewrites, {}), std::exchange(merges, {}))) return false;
       bytes = 0;
     }
-    RewriteChange rewrite = Rewrite(merge);
-    // Their rows were wider than the sample's, so they were not small after all.
-    if (plan.is_compaction && rewrite.rows.partitions >= merge.size()) continue;
-    rewrites.push_back(std::move(rewrite));
+    StagedRows rows = Rewrite(merge);
+    if (!IsGain(plan, merge, rows)) continue;
+    rewrites.push_back(ChangeOf(merge, std::move(rows)));
     merges.push_back(merge);
     bytes += merge_bytes;
   }
   return Commit(rewrites, merges);
 }
 
-RewriteChange TablePass::Rewrite(const PartitionSet& merge) {
-  const double batch_bytes =
-      static_cast<double>(options_.memory->limit_bytes()) / kLimitPerBatchByte;
-  PartitionRows rows(*table_, merge,
-                     std::min(kMaxBatchRows, static_cast<size_t>(batch_bytes / row_bytes_)),
+bool TablePass::ExecuteOnCluster(const ReclusterPlan& plan) {
+  Advance(0);
+  Rewritten rewritten =
+      RewriteOnCluster(*options_.cluster, *table_, plan.merges,
+                       {.terms = {.definition = definition(),
+                                  .with_lineage = true,
+                                  .forced_encoding = options_.settings.force_encoding},
+                        .row_bytes = row_bytes_,
+                        .on_rows = [this](uint64_t rows) { Advance(kStepsPerRow * rows); }});
+  workers_cpu_seconds_ += rewritten.cpu_seconds;
+  std::vector<RewriteChange> rewrites;
+  std::vector<PartitionSet> merges;
+  for (size_t i = 0; i < plan.merges.size(); ++i) {
+    if (!IsGain(plan, plan.merges[i], rewritten.rows[i])) continue;
+    rewrites.push_back(ChangeOf(plan.merges[i], std::move(rewritten.rows[i])));
+    merges.push_back(plan.merges[i]);
+  }
+  return Commit(rewrites, merges);
+}
+
+RewriteChange TablePass::ChangeOf(const PartitionSet& merge, StagedRows rows) const {
+  RewriteChange rewrite{.table_id = record_.table_id, .rows = std::move(rows), .keeps_rows = true};
+  for (const size_t i : merge) rewrite.removed.push_back(table_->Partition(i).id);
+  return rewrite;
+}
+
+StagedRows TablePass::Rewrite(const PartitionSet& merge) {
+  PartitionRows rows(*table_, merge, BatchRowsWithin(*options_.memory, row_bytes_),
                      [this](uint64_t read) { Advance(read); });
-  TableDefinition definition = table_->definition();
-  definition.options.partition_rows = partition_rows();
   uint64_t written = 0;
   const WriteOptions write{.forced_encoding = options_.settings.force_encoding,
                            .memory = options_.memory,
@@ -261,18 +306,15 @@ RewriteChange TablePass::Rewrite(const PartitionSet& merge) {
                            .on_progress = [&](const WriteProgress& progress) {
                              Advance(progress.rows - std::exchange(written, progress.rows));
                            }};
-  RewriteChange rewrite{.table_id = record_.table_id, .keeps_rows = true};
-  for (const size_t i : merge) rewrite.removed.push_back(table_->Partition(i).id);
   Storage& storage = engine_.storage();
   const std::unique_ptr<SpillSpace> own =
       options_.spill != nullptr ? nullptr : engine_.NewSpillSpace();
-  rewrite.rows = key_ ? WriteSorted(storage, definition, rows,
-                                    {.write = write,
-                                     .spill = own ? own.get() : options_.spill,
-                                     .threads = arena_.threads(),
-                                     .with_lineage = true})
-                      : storage.WriteWithLineage(definition, rows, write);
-  return rewrite;
+  return key_ ? WriteSorted(storage, definition(), rows,
+                            {.write = write,
+                             .spill = own ? own.get() : options_.spill,
+                             .threads = arena_.threads(),
+                             .with_lineage = true})
+              : storage.WriteWithLineage(definition(), rows, write);
 }
 
 bool TablePass::Commit(std::span<const RewriteChange> rewrites,

@@ -14,6 +14,8 @@
 
 namespace drumlin {
 
+class ClusterUse;
+
 // As if a credit bought an hour of a warehouse with eight cores.
 inline constexpr double kCpuSecondsPerCredit = 8 * 3600;
 
@@ -28,6 +30,8 @@ struct PassOptions {
   Committer committer;
   MemoryBudget* memory = nullptr;  // Required.
   std::shared_ptr<DataCache> cache;
+  // If given, its workers read and write the rows, and all the merges of a plan make one commit.
+  ClusterUse* cluster = nullptr;
   SpillSpace* spill = nullptr;  // By default, each merge has one of its own.
   const std::atomic<bool>* cancelled = nullptr;
   // Gets the work done and the work known of, from any thread, and may throw to end the pass.

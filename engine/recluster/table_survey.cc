@@ -5,7 +5,6 @@
 #include "engine/advice/workload_binder.h"
 #include "engine/recluster/partition_rows.h"
 #include "layout/depth.h"
-#include "layout/partition_ranges.h"
 #include "planner/pruning.h"
 #include "storage/write/partition_cutter.h"
 
@@ -56,12 +55,12 @@ bool AscendsByStatistics(const StoredTable& table, const ClusteringKey& key, siz
   return std::ranges::all_of(key.terms(), ascends);
 }
 
-void AddRanges(const StoredTable& table, const ClusteringKey& key,
-               const std::atomic<bool>* cancelled, TableSurvey& survey) {
+void AddRanges(const StoredTable& table, const ClusteringKey& key, RangeOptions options,
+               TableSurvey& survey) {
   const std::vector<RangeState> states =
       table.RangesUnder(table.definition().clustering.key->id, key.tuple_types()).states;
-  const bool exact = MayHideLongRanges(table, key, states);
-  const KeyRanges ranges = RangesOf(table, key, {.exact = exact, .cancelled = cancelled}).ranges;
+  options.exact = MayHideLongRanges(table, key, states);
+  const KeyRanges ranges = RangesOf(table, key, options).ranges;
   const std::vector<uint32_t> ends = NumberRangeEnds(ranges);
   for (size_t i = 0; i < states.size(); ++i) {
     PartitionShape& shape = survey.partitions[i];
@@ -91,14 +90,14 @@ double AverageStringBytes(const StoredTable& table, size_t partition, size_t col
 }  // namespace
 
 TableSurvey Survey(const StoredTable& table, const ClusteringKey* key,
-                   const std::atomic<bool>* cancelled) {
+                   const RangeOptions& options) {
   TableSurvey survey;
   survey.partitions.reserve(table.zones().size());
   for (size_t i = 0; i < table.zones().size(); ++i) {
     const PartitionInfo info = table.Partition(i);
     survey.partitions.push_back({.rows = info.rows, .stored_bytes = info.stored_bytes});
   }
-  if (key != nullptr && !survey.partitions.empty()) AddRanges(table, *key, cancelled, survey);
+  if (key != nullptr && !survey.partitions.empty()) AddRanges(table, *key, options, survey);
   return survey;
 }
 

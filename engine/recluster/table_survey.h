@@ -1,12 +1,12 @@
 // Turns a stored table into what the reclustering policy reads. Works in the caller's oneTBB arena.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
 #include "engine/engine.h"
 #include "layout/key.h"
+#include "layout/partition_ranges.h"
 #include "layout/recluster/partition_shape.h"
 
 namespace drumlin {
@@ -16,9 +16,8 @@ struct TableSurvey {
   double average_depth = 0;
 };
 
-// Without a key, only the sizes are filled in.
-TableSurvey Survey(const StoredTable& table, const ClusteringKey* key,
-                   const std::atomic<bool>* cancelled);
+// Without a key, only the sizes are filled in. It decides `options.exact` itself.
+TableSurvey Survey(const StoredTable& table, const ClusteringKey* key, const RangeOptions& options);
 
 // Fills in `past_scans` from the table's latest queries that filter on the key, and returns their
 // number. It reads the whole query history.

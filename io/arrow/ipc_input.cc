@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "io/arrow/files.h"
 #include "io/arrow/import.h"
@@ -63,27 +64,56 @@ RecordBatches OpenIpcStream(const InputFile& source, const FileProgress& progres
   return {reader->schema(), next};
 }
 
+RecordBatches Open(const InputFile& source, FileFormat format, const FileProgress& progress) {
+  return (format == FileFormat::kArrowFile ? OpenIpcFile : OpenIpcStream)(source, progress);
+}
+
+// `schema` is the text of the one that the file was described with.
+std::unique_ptr<InputReader> Read(const InputFile& source, RecordBatches batches,
+                                  std::string_view schema, size_t memory_bytes) {
+  if (batches.schema->ToString() != schema) {
+    Fail(kData, "{}: it changed during the load", source.path);
+  }
+  const auto next = [read = std::move(batches.next)](const std::string& where) {
+    const RecordBatchPtr batch = Unwrap(read(), where, kData);
+    if (batch == nullptr) return std::shared_ptr<arrow::StructArray>();
+    Check(batch->Validate(), where, kData);
+    return Unwrap(batch->ToStructArray(), where, kData);
+  };
+  return ReadRecordBatches(source.path, next, memory_bytes);
+}
+
 }  // namespace
 
 Input DescribeIpc(const InputFile& source, FileFormat format, const LoadOptions& options,
                   const FileProgress& progress) {
-  const auto open = format == FileFormat::kArrowFile ? OpenIpcFile : OpenIpcStream;
-  const std::shared_ptr<arrow::Schema> schema = open(source, progress).schema;
+  const std::shared_ptr<arrow::Schema> schema = Open(source, format, progress).schema;
   Input input{.name = source.path};
   DescribeFields(*schema, input);
   input.read = [=, memory_bytes = options.memory_bytes](const Schema&) {
-    RecordBatches batches = open(source, progress);
-    if (!batches.schema->Equals(*schema))
-      Fail(kData, "{}: it changed during the load", source.path);
-    const auto next = [read = std::move(batches.next)](const std::string& where) {
-      const RecordBatchPtr batch = Unwrap(read(), where, kData);
-      if (batch == nullptr) return std::shared_ptr<arrow::StructArray>();
-      Check(batch->Validate(), where, kData);
-      return Unwrap(batch->ToStructArray(), where, kData);
-    };
-    return ReadRecordBatches(source.path, next, memory_bytes);
+    return Read(source, Open(source, format, progress), schema->ToString(), memory_bytes);
   };
   return input;
+}
+
+SectionedFile DescribeIpcSections(const InputFile& source, FileFormat format,
+                                  const FileProgress& progress) {
+  const RecordBatches batches = Open(source, format, progress);
+  SectionedFile described{.input = {.name = source.path},
+                          .details = batches.schema->ToString(),
+                          .sections = {{.bytes = source.size_bytes}}};
+  DescribeFields(*batches.schema, described.input);
+  while (true) {
+    const arrow::Result<RecordBatchPtr> batch = batches.next();
+    CarriedError::RethrowFrom(batch.status());
+    if (!batch.ok() || *batch == nullptr || !(*batch)->Validate().ok()) return described;
+    described.sections[0].rows += (*batch)->num_rows();
+  }
+}
+
+std::unique_ptr<InputReader> ReadIpcSection(const InputFile& source, FileFormat format,
+                                            std::string_view details, const LoadOptions& options) {
+  return Read(source, Open(source, format, [](double) {}), details, options.memory_bytes);
 }
 
 }  // namespace drumlin

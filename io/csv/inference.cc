@@ -122,14 +122,15 @@ void ColumnEvidence::Merge(const ColumnEvidence& later) {
 }
 
 void FileEvidence::Observe(CsvBlock& block, const CsvLayout& layout) {
-  CsvRows rows(block, layout);
-  Observer observer(rows, layout);
-  while (rows.Next()) {
+  text_bytes += block.bytes.size();
+  CsvRows records(block, layout);
+  Observer observer(records, layout);
+  for (; records.Next(); ++rows) {
     bool is_empty = columns.size() > 1;
     for (size_t i = 0; i < columns.size(); ++i) {
-      const CsvField& field = rows.fields()[i];
+      const CsvField& field = records.fields()[i];
       ColumnEvidence& column = columns[i];
-      if (rows.IsNull(field)) {
+      if (records.IsNull(field)) {
         has_backslash_n |= field.text == "\\N";
         continue;
       }
@@ -145,6 +146,8 @@ void FileEvidence::Observe(CsvBlock& block, const CsvLayout& layout) {
 
 void FileEvidence::Merge(const FileEvidence& later) {
   for (size_t i = 0; i < columns.size(); ++i) columns[i].Merge(later.columns[i]);
+  rows += later.rows;
+  text_bytes += later.text_bytes;
   empty_rows += later.empty_rows;
   has_backslash_n |= later.has_backslash_n;
 }

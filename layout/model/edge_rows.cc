@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "core/error.h"
 #include "kernels/hash.h"
 #include "kernels/simd/limits.h"
 
@@ -11,6 +12,12 @@ namespace drumlin {
 namespace {
 
 size_t WidthOf(size_t scores) { return (scores + kScoreStep - 1) / kScoreStep * kScoreStep; }
+
+std::vector<uint64_t> InOrder(std::vector<uint64_t> places) {
+  std::ranges::sort(places);
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+  return places;
+}
 
 }  // namespace
 
@@ -148,9 +155,26 @@ std::vector<uint64_t> EdgeRows::Places() const {
   for (size_t edge = 0; edge < sizes_.size(); ++edge) {
     for (const Entry& entry : EntriesOf(edge)) places.push_back(entry.place);
   }
-  std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
-  return places;
+  return InOrder(std::move(places));
+}
+
+std::vector<EdgeEntry> EdgeRows::Entries() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<EdgeEntry> entries;
+  for (size_t edge = 0; edge < sizes_.size(); ++edge) {
+    for (const Entry& entry : EntriesOf(edge)) entries.push_back({edge, entry.word, entry.place});
+  }
+  return entries;
+}
+
+std::vector<uint64_t> EdgeRows::Merge(std::span<const EdgeEntry> entries) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<uint64_t> places;
+  for (const EdgeEntry& entry : entries) {
+    Invariant(entry.edge < sizes_.size(), "merged edge rows have the same edges");
+    if (Admit(entry.edge, {entry.word, entry.place})) places.push_back(entry.place);
+  }
+  return InOrder(std::move(places));
 }
 
 }  // namespace drumlin

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kernels/hash.h"
+#include "storage/batch_codec.h"
 
 namespace drumlin {
 namespace {
@@ -148,6 +149,19 @@ ValueAxis::ValueAxis(const Column& pilot, const ColumnZones* zones,
     const size_t level = std::bit_floor(node);
     tree_[node] = points[(2 * (node - level) + 1) * kPoints / (2 * level)];
   }
+}
+
+ValueAxis::ValueAxis(WireReader& in)
+    : may_have_nulls_(in.Fixed<bool>()),
+      origin_(in.Fixed<Int128>()),
+      prefix_(ReadText(in)),
+      tree_(in.Fixed<decltype(tree_)>()) {}
+
+void ValueAxis::Put(Buffer& out) const {
+  PutFixed(may_have_nulls_, out);
+  PutFixed(origin_, out);
+  PutText(prefix_, out);
+  PutFixed(tree_, out);
 }
 
 void ValueAxis::Words(const Column& column, size_t begin, std::span<const uint64_t> noise,

@@ -54,27 +54,44 @@ void RowSample::Keep(std::span<const uint64_t> rows) {
   lots_ = std::move(lots);
 }
 
+uint64_t RowSample::LotOf(uint64_t row) { return HashValue(static_cast<int64_t>(row)); }
+
+uint64_t RowSample::HighestUsefulLot(uint64_t rows) {
+  // With this many to be expected, chance does not bring them down to kMostRows.
+  constexpr uint64_t kSurelyTooMany = kMostRows + kMostRows / 16;
+  return rows <= kSurelyTooMany ? UINT64_MAX : UINT64_MAX / rows * kSurelyTooMany;
+}
+
 void RowSample::Add(uint64_t first_row, ColumnsByPosition columns, size_t rows) {
   const std::lock_guard lock(mutex_);
   for (size_t row = 0; row < rows; ++row) {
-    const uint64_t lot = HashValue(static_cast<int64_t>(first_row + row));
-    if (lot > highest_lot_) continue;
-    bytes_ += BytesOf(columns, row);
-    // Thinning holds a second copy.
-    if (2 * bytes_ > memory_.bytes())
-      memory_.Resize(2 * std::max(bytes_, std::min(2 * bytes_, most_bytes_)));
-    lots_.push_back(lot);
-    for (const size_t position : positions_) {
-      columns_[position].AppendRange(*columns[position], row, 1);
+    if (LotOf(first_row + row) <= highest_lot_) AddRow(first_row + row, columns, row);
+  }
+}
+
+void RowSample::Add(std::span<const uint64_t> places, ColumnsByPosition columns) {
+  const std::lock_guard lock(mutex_);
+  for (size_t row = 0; row < places.size(); ++row) {
+    if (LotOf(places[row]) <= highest_lot_) AddRow(places[row], columns, row);
+  }
+}
+
+void RowSample::AddRow(uint64_t place, ColumnsByPosition columns, size_t row) {
+  bytes_ += BytesOf(columns, row);
+  // Thinning holds a second copy.
+  if (2 * bytes_ > memory_.bytes())
+    memory_.Resize(2 * std::max(bytes_, std::min(2 * bytes_, most_bytes_)));
+  lots_.push_back(LotOf(place));
+  for (const size_t position : positions_) {
+    columns_[position].AppendRange(*columns[position], row, 1);
+  }
+  while (lots_.size() > kMostRows || (bytes_ > most_bytes_ && lots_.size() > kLeastRows)) {
+    highest_lot_ /= 2;
+    std::vector<uint64_t> kept;
+    for (size_t i = 0; i < lots_.size(); ++i) {
+      if (lots_[i] <= highest_lot_) kept.push_back(i);
     }
-    while (lots_.size() > kMostRows || (bytes_ > most_bytes_ && lots_.size() > kLeastRows)) {
-      highest_lot_ /= 2;
-      std::vector<uint64_t> kept;
-      for (size_t i = 0; i < lots_.size(); ++i) {
-        if (lots_[i] <= highest_lot_) kept.push_back(i);
-      }
-      Keep(kept);
-    }
+    Keep(kept);
   }
 }
 
