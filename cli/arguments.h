@@ -67,6 +67,13 @@ struct RecoverCommand {
   std::string new_table;
 };
 
+struct ReplicateCommand {
+  std::string target;
+  RefreshSettings settings;
+};
+
+struct PromoteCommand {};
+
 struct ClusteringCommand {
   std::optional<std::string> table;
   ClusteringSettings settings;
@@ -118,9 +125,9 @@ struct Arguments {
   Format format = Format::kTable;
   std::optional<ClusterChoice> cluster;
   std::variant<LoadCommand, SqlCommand, ExportCommand, GenerateCommand, CheckCommand,
-               MaintainCommand, RepairCommand, RecoverCommand, ClusteringCommand, ReclusterCommand,
-               AdviseCommand, WorkloadCommand, MeasureCommand, RetentionForecastCommand,
-               SuspendForecastCommand, InitCommand>
+               MaintainCommand, RepairCommand, RecoverCommand, ReplicateCommand, PromoteCommand,
+               ClusteringCommand, ReclusterCommand, AdviseCommand, WorkloadCommand, MeasureCommand,
+               RetentionForecastCommand, SuspendForecastCommand, InitCommand>
       command;
 };
 

@@ -24,6 +24,8 @@ ExitStatus Run(const CheckCommand& command, const Context& context);
 ExitStatus Run(const MaintainCommand& command, const Context& context);
 ExitStatus Run(const RepairCommand& command, const Context& context);
 ExitStatus Run(const RecoverCommand& command, const Context& context);
+ExitStatus Run(const ReplicateCommand& command, const Context& context);
+ExitStatus Run(const PromoteCommand& command, const Context& context);
 ExitStatus Run(const ClusteringCommand& command, const Context& context);
 ExitStatus Run(const ReclusterCommand& command, const Context& context);
 ExitStatus Run(const AdviseCommand& command, const Context& context);

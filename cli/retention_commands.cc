@@ -9,6 +9,7 @@
 #include "cli/interrupts.h"
 #include "cli/outcome.h"
 #include "cli/quantities.h"
+#include "cli/refresh_text.h"
 #include "cli/rewrite_text.h"
 
 namespace drumlin::cli {
@@ -49,7 +50,21 @@ std::string Describe(const MaintenanceReport& report) {
   return text;
 }
 
-void MaintainOnce(const Context& context, bool is_first) {
+// False if one has failed.
+bool ReportRefreshes(const Context& context, const std::vector<RefreshReport>& refreshes) {
+  bool succeeded = true;
+  for (const RefreshReport& refresh : refreshes) {
+    if (!refresh.error.empty()) {
+      ReportError("group " + refresh.group + " was not refreshed: " + refresh.error);
+      succeeded = false;
+    } else if (context.arguments.format == Format::kTable) {
+      PrintOutcome(Format::kTable, DescribeRefresh(refresh), {});
+    }
+  }
+  return succeeded;
+}
+
+ExitStatus MaintainOnce(const Context& context, bool is_first) {
   MaintenanceReport report;
   double elapsed_ms = 0;
   {
@@ -59,8 +74,8 @@ void MaintainOnce(const Context& context, bool is_first) {
   }
   const bool was_idle = report.files_deleted == 0 && report.tables_purged == 0 &&
                         report.cached_results_deleted == 0 && report.rewrites.empty() &&
-                        !report.snapshot_version;
-  if (!is_first && was_idle) return;
+                        report.refreshes.empty() && !report.snapshot_version;
+  if (!is_first && was_idle) return ExitStatus::kSuccess;
   uint64_t rows_rewritten = 0;
   uint64_t bytes_rewritten = 0;
   for (const ReclusterReport& rewrite : report.rewrites) {
@@ -70,6 +85,7 @@ void MaintainOnce(const Context& context, bool is_first) {
     rows_rewritten += rewrite.rows_rewritten;
     bytes_rewritten += rewrite.bytes_rewritten;
   }
+  const bool refreshed_all = ReportRefreshes(context, report.refreshes);
   const std::string snapshot =
       report.snapshot_version ? std::to_string(*report.snapshot_version) : "";
   PrintOutcome(context.arguments.format, Describe(report),
@@ -85,9 +101,12 @@ void MaintainOnce(const Context& context, bool is_first) {
                 Figure::Count("bytes_rewritten", bytes_rewritten),
                 {"rewrites", std::to_string(report.rewrites.size()),
                  JsonArray(report.rewrites, RewriteAsJson)},
+                {"refreshes", std::to_string(report.refreshes.size()),
+                 JsonArray(report.refreshes, ScheduledRefreshAsJson)},
                 {"snapshot_version", snapshot, snapshot.empty() ? "null" : snapshot},
                 Figure::Bare("elapsed_ms", JsonNumber(elapsed_ms))},
                is_first ? CsvHeader::kPrint : CsvHeader::kOmit);
+  return refreshed_all ? ExitStatus::kSuccess : ExitStatus::kFailure;
 }
 
 // False if Ctrl-C ended the wait.
@@ -102,8 +121,8 @@ bool Wait(uint64_t seconds) {
 }  // namespace
 
 ExitStatus Run(const MaintainCommand& command, const Context& context) {
-  MaintainOnce(context, /*is_first=*/true);
-  if (!command.watch) return ExitStatus::kSuccess;
+  const ExitStatus status = MaintainOnce(context, /*is_first=*/true);
+  if (!command.watch) return status;
   ReportNotice("maintaining every " + FormatCount(command.interval_seconds, "second") +
                "; Ctrl-C stops");
   while (Wait(command.interval_seconds)) {

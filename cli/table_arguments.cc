@@ -112,7 +112,7 @@ void AddCheck(CommandLine& line) {
 
 void AddMaintain(CommandLine& line) {
   auto [app, command] =
-      line.Add<MaintainCommand>("maintain", "Recluster, merge small partitions and free old files",
+      line.Add<MaintainCommand>("maintain", "Recluster, free old files and run due refreshes",
                                 "  drumlin maintain shop\n"
                                 "  drumlin maintain shop --watch --interval 3600");
   CLI::Option* watch = app.add_flag("--watch", command.watch, "Keep running, until Ctrl-C");
@@ -148,6 +148,24 @@ void AddRecover(CommandLine& line) {
       ->type_name("NAME");
 }
 
+void AddReplicate(CommandLine& line) {
+  auto [app, command] =
+      line.Add<ReplicateCommand>("replicate", "Refresh a read-only secondary copy, or fail back",
+                                 "  drumlin replicate shop /mnt/standby/shop\n"
+                                 "  drumlin replicate /mnt/standby/shop shop --dry-run");
+  AddOperand(app, "TARGET_DB", command.target,
+             "A new or empty database, a secondary of DB, or the primary that DB has replaced");
+  app.add_flag("--discard-diverged", command.settings.discard_diverged,
+               "Undo the target's commits that DB lacks, for good");
+  app.add_flag("--dry-run", command.settings.dry_run,
+               "Only show what would be copied and discarded");
+}
+
+void AddPromote(CommandLine& line) {
+  line.Add<PromoteCommand>("promote", "Fail over: make a secondary the writable primary",
+                           "  drumlin promote /mnt/standby/shop");
+}
+
 void AddInit(CommandLine& line) {
   auto [app, command] =
       line.Add<InitCommand>("init", "Make a database whose partitions lie in S3, or restore one",
@@ -179,6 +197,8 @@ void AddTableCommands(CommandLine& line) {
   AddMaintain(line);
   AddRepair(line);
   AddRecover(line);
+  AddReplicate(line);
+  AddPromote(line);
   AddInit(line);
 }
 

@@ -11,6 +11,7 @@
 #include "engine/statement_id.h"
 #include "layout/sort/sorted_write.h"
 #include "planner/syntax/parser.h"
+#include "storage/replication/role.h"
 
 namespace drumlin {
 namespace {
@@ -191,6 +192,7 @@ std::shared_ptr<const StoredTable> StatementRun::LockTable(const QualifiedName& 
 void StatementRun::Lock(const TableSummary& table) {
   TableLocks& locks = session_->transaction.locks();
   if (locks.Holds(table.id)) return;
+  RequirePrimary(storage().catalog());
   if (!locks.TryTake(table.id)) {
     if (can_restart_) throw Restart(table);
     AwaitLock(table);
@@ -230,6 +232,7 @@ void StatementRun::BeginDdl() {
 void StatementRun::JoinCommit(TableChange change) { joined_.push_back(std::move(change)); }
 
 WriteOptions StatementRun::BeginWrite(TableDefinition& definition) {
+  RequirePrimary(storage().catalog());
   can_restart_ = false;
   const SessionSettings& settings = session_->settings;
   if (!definition.options.partition_rows) {

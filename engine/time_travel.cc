@@ -6,6 +6,7 @@
 #include "core/names.h"
 #include "engine/changes/change_reads.h"
 #include "engine/lookup.h"
+#include "storage/replication/role.h"
 
 namespace drumlin {
 namespace {
@@ -29,6 +30,9 @@ Moment AtStatement(StatementRun& run, const HistoryPoint& point) {
          "no statement has the id '{}'; LAST_QUERY_ID() and INFORMATION_SCHEMA.QUERY_HISTORY give "
          "ids",
          point.text);
+  }
+  if (WasDiscarded(run.storage().catalog(), start->seen_version, start->micros)) {
+    Fail(ErrorKind::kBinding, "statement {} ran after commits that a failback has discarded", id);
   }
   // It committed nothing, so both AT and BEFORE are what it saw.
   if (const std::optional<CommitRecord> seen = run.view().FindCommit(start->seen_version)) {

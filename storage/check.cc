@@ -15,6 +15,7 @@
 #include "storage/catalog/records.h"
 #include "storage/check_rows.h"
 #include "storage/partition/partition_file.h"
+#include "storage/replication/incoming_files.h"
 #include "storage/write/lease.h"
 
 namespace drumlin {
@@ -78,6 +79,7 @@ class Checker {
   std::map<int64_t, CheckedTable> tables_;
   std::vector<CheckedFile> files_;  // By id.
   std::unordered_set<std::string> referenced_;
+  std::unordered_set<std::string> incoming_;
 
   std::mutex mutex_;
   CheckFindings findings_;
@@ -156,6 +158,7 @@ void Checker::ReadCatalog() {
       if (summary.clustering.key != nullptr) CheckKey(*summary.clustering.key, table);
     });
   }
+  for (IncomingFile& file : ReadIncomingFiles(sql, 0)) incoming_.insert(std::move(file.name));
   ReadFiles(sql);
   ReadFilesOfTables(sql);
 }
@@ -305,6 +308,7 @@ void Checker::NoteUnreferenced(const std::vector<std::string>& stored,
     const std::string path = store_.Describe(name);
     const char* cause =
         IsAnnounced(being_written, name) ? "a running write has yet to commit it"
+        : incoming_.contains(name)       ? "a refresh that has not finished copied it"
         : FileId::IsPartitionName(name)
             ? (store_.IsRemote() ? "an interrupted write left it behind, or a restore stranded it"
                                  : "a write that was interrupted left it behind")

@@ -6,6 +6,7 @@
 #include "storage/catalog/objects.h"
 #include "storage/catalog/schema.h"
 #include "storage/catalog/timeline.h"
+#include "storage/replication/role.h"
 #include "storage/storage_state.h"
 
 namespace drumlin {
@@ -65,7 +66,9 @@ Storage::View::~View() = default;
 
 int64_t Storage::View::version() const { return pin_->last.version; }
 
-int64_t Storage::View::epoch() const { return 1; }
+int64_t Storage::View::epoch() const {
+  return pin_->transaction ? ReadEpoch(pin_->sql()) : Role().epoch;
+}
 
 int64_t Storage::View::now_micros() const { return pin_->now_micros; }
 

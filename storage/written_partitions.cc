@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/error.h"
 #include "storage/snapshot/snapshots.h"
 
 namespace drumlin {
@@ -29,6 +30,14 @@ std::shared_ptr<const StoredTable> PartitionsWritten(const Storage& storage, int
   PartitionList list;
   {
     const std::optional<CatalogFile::Transaction> transaction = storage.catalog().BeginRead();
+    if (transaction->sql().Integer(R"(SELECT 1 FROM table_versions WHERE table_id = ? AND is_absent
+                                        AND version > ? AND version <= ? AND rows_version = version)",
+                                   summary.id, since_version, summary.version)) {
+      Fail(ErrorKind::kBinding,
+           "APPEND_ONLY reads every version in between, and some of table \"{}\" lie between the "
+           "refresh points that a secondary gets; the default mode compares just two",
+           DisplayName(summary.name));
+    }
     files = ReadFilesWritten(transaction->sql(), {summary.id, summary.version}, since_version);
     std::vector<FileStay> stays(files.size());
     std::ranges::transform(files, stays.begin(), &WrittenFile::stay);

@@ -10,6 +10,8 @@
 #include "engine/recluster/maintain.h"
 #include "engine/recluster/recluster_statement.h"
 #include "engine/repair/table_repair.h"
+#include "engine/replication/promotion.h"
+#include "engine/replication/refreshes.h"
 #include "engine/statement_cursor.h"
 #include "engine/stream_relay.h"
 #include "engine/system/table_recovery.h"
@@ -143,6 +145,22 @@ MaintenanceReport Connection::Maintain() {
   return RunRecorded(
       Usable(session_), "MAINTAIN",
       [](StatementRun& run, StatementRecord& /*record*/) { return MaintainDatabase(run); });
+}
+
+// It waits for locks and stores, so it stays out of the arena too.
+RefreshReport Connection::Replicate(const std::string& target, const RefreshSettings& settings) {
+  const std::string text = fmt::format("REPLICATE TO '{}'{}{}", target,
+                                       settings.discard_diverged ? " DISCARD DIVERGED" : "",
+                                       settings.dry_run ? " DRY RUN" : "");
+  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
+    return ReplicateTo(run, target, settings);
+  });
+}
+
+PromotionReport Connection::Promote() {
+  return RunRecorded(
+      Usable(session_), "PROMOTE",
+      [](StatementRun& run, StatementRecord& /*record*/) { return PromoteDatabase(run); });
 }
 
 ReclusterReport Connection::Recluster(std::string_view table, const ReclusterSettings& settings) {

@@ -6,6 +6,7 @@
 #include "engine/changes/change_table.h"
 #include "engine/lookup.h"
 #include "engine/time_travel.h"
+#include "storage/replication/role.h"
 
 namespace drumlin {
 namespace {
@@ -76,6 +77,7 @@ StreamWindow OpenWindow(StatementRun& run, StreamSummary stream, Position at) {
 }
 
 void Renew(StatementRun& run, const StreamSummary& stream, AdvanceStreamChange renewal) {
+  if (ReadRole(run.storage().catalog()).is_secondary()) return;
   Transaction& transaction = run.session().transaction;
   // The caller's own commit may yet move the offset, and must find it where it was.
   if (transaction.is_open() || run.is_dml()) {
@@ -83,7 +85,8 @@ void Renew(StatementRun& run, const StreamSummary& stream, AdvanceStreamChange r
   }
   try {
     const TableChange change = renewal;
-    run.storage().Commit({&change, 1}, Committer{.session = &transaction.owner()});
+    run.storage().Commit({&change, 1},
+                         Committer{.session = &transaction.owner(), .epoch = run.view().epoch()});
   } catch (const Error& error) {
     // After a conflict, whoever won has renewed it. A DB that cannot be written can still answer.
     if (error.kind() == ErrorKind::kIo) {

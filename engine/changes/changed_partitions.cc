@@ -20,7 +20,11 @@ bool HasLostPartitions(const StoredTable& first, const StoredTable& last) {
 SnapshotPtr AsLastChanged(const Storage::View& view, const SnapshotPtr& table) {
   const TableSummary& summary = table->summary();
   if (summary.rows_version == summary.version) return table;
-  return view.TableAt(summary.id, {summary.rows_version}, Reach::kUnpurged);
+  for (const TableVersionSummary& earlier : view.ListVersions(summary.id, Reach::kUnpurged)) {
+    if (earlier.commit.version != summary.rows_version || earlier.is_absent) continue;
+    return view.TableAt(summary.id, {summary.rows_version}, Reach::kUnpurged);
+  }
+  return table;
 }
 
 // And the one with the layout that their next change found.
@@ -30,7 +34,7 @@ SnapshotPtr AsNextChanged(const Storage::View& view, const SnapshotPtr& table) {
   for (const TableVersionSummary& later : view.ListVersions(summary.id, Reach::kUnpurged)) {
     if (later.commit.version <= summary.version) continue;
     if (later.changed_rows) break;
-    if (later.layout_only) last_layout = later.commit.version;
+    if (later.layout_only && !later.is_absent) last_layout = later.commit.version;
   }
   return last_layout > 0 ? view.TableAt(summary.id, {last_layout}, Reach::kUnpurged) : table;
 }

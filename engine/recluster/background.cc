@@ -13,6 +13,7 @@
 #include "engine/recluster/table_pass.h"
 #include "storage/catalog/fork_guard.h"
 #include "storage/db_folder.h"
+#include "storage/replication/role.h"
 
 namespace drumlin {
 namespace {
@@ -35,6 +36,7 @@ class Sweeper {
     Storage& storage = engine_.storage();
     const int64_t version = Storage::View(storage).version();
     if (version == settled_version_ || !DbFolder(storage.folder()).IsWritable()) return;
+    if (ReadRole(storage.catalog()).is_secondary()) return;
     bool is_settled = true;
     for (const TableSummary& table : storage.ListTables()) {
       if (cancelled_) return;

@@ -9,9 +9,11 @@
 #include "engine/recluster/statement_passes.h"
 #include "engine/remote/db_store.h"
 #include "engine/remote/remote_maintenance.h"
+#include "engine/replication/refreshes.h"
 #include "engine/results/result_cache.h"
 #include "storage/db_folder.h"
 #include "storage/maintenance/maintenance.h"
+#include "storage/replication/role.h"
 #include "storage/spill/remote_spill.h"
 
 namespace drumlin {
@@ -48,9 +50,8 @@ void DeleteDeadSpill(StatementRun& run, MaintenanceReport& report) {
   report.orphans_deleted += removed.objects;
 }
 
-std::vector<ReclusterReport> RewriteTables(StatementRun& run) {
+std::vector<ReclusterReport> RewriteTables(StatementRun& run, std::exception_ptr& failure) {
   std::vector<ReclusterReport> rewrites;
-  std::exception_ptr failure;
   StatementPasses passes(run);
   for (const TableSummary& table : run.storage().ListTables()) {
     run.ThrowIfCancelled();
@@ -70,7 +71,6 @@ std::vector<ReclusterReport> RewriteTables(StatementRun& run) {
       }
     }
   }
-  if (failure) std::rethrow_exception(failure);
   return rewrites;
 }
 
@@ -85,7 +85,12 @@ MaintenanceReport MaintainDatabase(StatementRun& run) {
   report.cached_results_deleted =
       run.engine().results().store.RemoveExpired(run.context().start_time_us);
   run.engine().warehouses().SuspendIdle(run.context().start_time_us);
-  report.rewrites = RewriteTables(run);
+  if (ReadRole(run.storage().catalog()).is_secondary()) return report;
+  std::exception_ptr failure;
+  report.rewrites = RewriteTables(run, failure);
+  // After the rewriting, whose inputs would otherwise be copied in vain.
+  report.refreshes = RefreshDueGroups(run);
+  if (failure) std::rethrow_exception(failure);
   if (!report.rewrites.empty()) DeleteFiles(run, report);
   return report;
 }

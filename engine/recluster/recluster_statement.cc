@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "engine/lookup.h"
 #include "engine/recluster/statement_passes.h"
+#include "storage/replication/role.h"
 
 namespace drumlin {
 
@@ -18,6 +19,7 @@ ReclusterReport ReclusterTable(StatementRun& run, const QualifiedName& name,
            "table \"{}\" has no clustering key; ALTER TABLE ... CLUSTER BY (...) gives it one",
            DisplayName(name));
   }
+  RequirePrimary(run.storage().catalog());
   // The pass makes its own commits. This closes the view, which must not stay open so long.
   run.Apply(std::vector<TableChange>());
   return StatementPasses(run).Run(table->id, Effort::kComplete, settings.budget_bytes);

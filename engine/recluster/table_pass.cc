@@ -69,9 +69,7 @@ class TablePass {
   bool Commit(std::span<const RewriteChange> rewrites, std::span<const PartitionSet> merges);
   void Advance(uint64_t steps);
 
-  LayoutCommitter committer() const {
-    return {engine_.storage(), table_->summary(), options_.committer};
-  }
+  LayoutCommitter committer() const { return {engine_.storage(), table_->summary(), committer_}; }
   std::optional<uint64_t> partition_rows() const {
     const std::optional<uint64_t>& own = table_->definition().options.partition_rows;
     return own ? own : options_.settings.default_partition_rows;
@@ -85,6 +83,7 @@ class TablePass {
   Engine& engine_;
   MeteredArena& arena_;
   const PassOptions& options_;
+  Committer committer_ = options_.committer;  // With the epoch of the first Refresh.
   const double start_cpu_seconds_ = arena_.CpuSeconds();
   double workers_cpu_seconds_ = 0;
   ReclusterRecord record_;
@@ -167,8 +166,11 @@ void TablePass::TakeSurvey() {
 
 // False if the table is gone, or is not to be touched.
 bool TablePass::Refresh() {
-  table_ = Storage::View(engine_.storage(), options_.committer.session, options_.cache)
-               .FindTableById(record_.table_id);
+  {
+    const Storage::View view(engine_.storage(), committer_.session, options_.cache);
+    if (committer_.epoch == 0) committer_.epoch = view.epoch();
+    table_ = view.FindTableById(record_.table_id);
+  }
   if (table_ == nullptr) return false;
   const TableClustering& clustering = table_->definition().clustering;
   record_.name = table_->summary().name;

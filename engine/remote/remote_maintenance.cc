@@ -4,6 +4,7 @@
 #include "engine/remote/catalog_snapshots.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/timeline.h"
+#include "storage/replication/role.h"
 
 namespace drumlin {
 
@@ -35,6 +36,8 @@ void RequireCatalogIsCurrent(CatalogFile& catalog, const StorePrefix& prefix,
   const std::optional<CatalogFile::Transaction> transaction = catalog.BeginRead();
   const int64_t version = transaction ? LastCommit(transaction->sql()).version : 0;
   if (version >= names[0].version) return;
+  // A refresh that discarded commits may have ended before it could upload its snapshot.
+  if (transaction && LastDiscardedVersion(transaction->sql()) >= names[0].version) return;
   Fail(ErrorKind::kIo,
        "{0} is an old copy: it is at version {1}, and {2} has a snapshot of version {3}. Run "
        "`drumlin init NEW_FOLDER --store {2} --restore`",

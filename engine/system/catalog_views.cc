@@ -201,7 +201,7 @@ ViewRows TableVersionsView(const ViewRequest& request) {
   view.Column("IS_LAYOUT_ONLY", [](const Row& r) { return r.part.layout_only; });
   for (const TableSummary& table : TablesOf(request)) {
     for (const TableVersionSummary& version : request.run.view().ListVersions(table.id)) {
-      view.Add({table, version});
+      if (!version.is_absent) view.Add({table, version});
     }
   }
   return view.Finish();

@@ -18,6 +18,7 @@ constexpr SystemView kViews[] = {
     {"AUTOMATIC_CLUSTERING_HISTORY", AutomaticClusteringHistoryView},
     {"COLUMNS", ColumnsView},
     {"DATABASES", DatabasesView},
+    {"DATABASE_REPLICATION_USAGE_HISTORY", ReplicationUsageHistoryView},
     {"PARTITIONS", PartitionsView},
     {"QUERY_HISTORY", QueryHistoryView},
     {"SCHEMATA", SchemataView},
@@ -30,6 +31,7 @@ constexpr SystemView kViews[] = {
 // Each covers all databases.
 constexpr SystemView kAccountViews[] = {
     {"AUTOMATIC_CLUSTERING_HISTORY", AutomaticClusteringHistoryView},
+    {"DATABASE_REPLICATION_USAGE_HISTORY", ReplicationUsageHistoryView},
 };
 
 const SystemView& RequireView(std::string_view schema, std::span<const SystemView> views,

@@ -133,6 +133,8 @@ ViewRows TableVersionsView(const ViewRequest& request);
 ViewRows TableStorageMetricsView(const ViewRequest& request);
 // In clustering_history_view.cc.
 ViewRows AutomaticClusteringHistoryView(const ViewRequest& request);
+// In replication_history_view.cc.
+ViewRows ReplicationUsageHistoryView(const ViewRequest& request);
 // In query_history_view.cc.
 ViewRows QueryHistoryView(const ViewRequest& request);
 

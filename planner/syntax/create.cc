@@ -175,6 +175,7 @@ bool AcceptIfNotExists(TokenCursor& tokens, bool or_replace) {
 Statement ParseCreate(TokenCursor& tokens) {
   const bool or_replace = tokens.Accept("OR REPLACE");
   if (tokens.Accept("WAREHOUSE")) return ParseCreateWarehouse(tokens, or_replace);
+  if (std::optional<Statement> group = AcceptCreateGroup(tokens, or_replace)) return *group;
   const Head head = ParseHead(tokens, or_replace);
   if (head.kind == ObjectKind::kTable) return ParseTable(tokens, head);
   if (head.kind == ObjectKind::kView) return ParseView(tokens, head);

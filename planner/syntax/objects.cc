@@ -107,6 +107,7 @@ TableName ParseObjectName(TokenCursor& tokens, ObjectKind kind) {
 
 Statement ParseDrop(TokenCursor& tokens) {
   if (tokens.Accept("WAREHOUSE")) return ParseDropWarehouse(tokens);
+  if (std::optional<Statement> group = AcceptDropGroup(tokens)) return *group;
   constexpr ObjectKind kKinds[] = {kTable, kView, kStream, kSchema, kDatabase};
   Drop drop{ParseObjectKind(tokens, "DROP", kKinds)};
   drop.if_exists = tokens.Accept("IF EXISTS");
@@ -133,6 +134,9 @@ Statement ParseUse(TokenCursor& tokens) {
 
 Statement ParseShow(TokenCursor& tokens) {
   if (tokens.Accept("WAREHOUSES")) return ShowWarehouses{AcceptLike(tokens)};
+  if (const std::optional<GroupKind> kind = AcceptGroupKind(tokens, "GROUPS")) {
+    return GroupStatement(ShowGroups{*kind, AcceptLike(tokens)});
+  }
   Show show{ParsePlural(tokens)};
   show.history = show.kind != kView && show.kind != kStream && tokens.Accept("HISTORY");
   show.like = AcceptLike(tokens);

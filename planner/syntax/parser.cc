@@ -32,6 +32,7 @@ Statement ParseTransactionEnd(TokenCursor& tokens) {
 Statement ParseAlter(TokenCursor& tokens) {
   if (tokens.Accept("TABLE")) return ParseAlterTable(tokens);
   if (tokens.Accept("WAREHOUSE")) return ParseAlterWarehouse(tokens);
+  if (std::optional<Statement> group = AcceptAlterGroup(tokens)) return *group;
   RefuseObject(tokens, "ALTER");
   tokens.Expect("SESSION");
   if (tokens.Accept("SET")) {

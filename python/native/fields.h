@@ -26,6 +26,10 @@ inline void TakeText(const nb::kwargs& given, const char* name, std::optional<st
   if (!given[name].is_none()) out = Utf8(given[name], name);
 }
 
+inline nb::object TextOrNone(const std::string& text) {
+  return text.empty() ? nb::none() : Text(text);
+}
+
 inline nb::dict Dict(std::initializer_list<std::pair<const char*, nb::object>> fields) {
   nb::dict dict;
   for (const auto& [name, value] : fields) dict[name] = value;

@@ -5,6 +5,7 @@
 #include "drumlin/sizes.h"
 #include "python/native/bindings.h"
 #include "python/native/interrupts.h"
+#include "python/native/replication.h"
 
 namespace drumlin::python {
 namespace {
@@ -59,6 +60,7 @@ void Bind(nb::module_& module) {
   BindConnection(module);
   BindAnalysis(module);
   BindUpkeep();
+  BindReplication();
 }
 
 }  // namespace

@@ -4,11 +4,10 @@
 
 #include "python/native/bindings.h"
 #include "python/native/fields.h"
+#include "python/native/replication.h"
 
 namespace drumlin::python {
 namespace {
-
-nb::object TextOrNone(const std::string& text) { return text.empty() ? nb::none() : Text(text); }
 
 nb::tuple Export(PyConnection& self, nb::handle table, nb::handle file) {
   const std::string_view name = Utf8(table, "the table's name");
@@ -70,6 +69,7 @@ nb::dict Maintain(PyConnection& self) {
                {"cached_results_deleted", nb::cast(report.cached_results_deleted)},
                {"foreign_files", List(report.foreign_files, Text)},
                {"rewrites", List(report.rewrites, RewriteFields)},
+               {"refreshes", List(report.refreshes, ScheduledRefreshFields)},
                {"snapshot_version", nb::cast(report.snapshot_version)}});
 }
 

@@ -23,7 +23,10 @@ constexpr std::string_view kRules[] = {
 
     R"(SELECT t.name, format('the partitions of table "%s" do not add up to its totals', t.name)
        FROM tables t
-       WHERE (dropped_version IS NULL OR dropped_version > purged_version)
+       WHERE (dropped_version IS NULL
+              OR dropped_version > purged_version
+                 AND NOT (SELECT is_absent FROM table_versions
+                          WHERE table_id = t.table_id ORDER BY version DESC LIMIT 1))
          AND (SELECT row_count, partition_count, stored_bytes FROM table_versions
               WHERE table_id = t.table_id ORDER BY version DESC LIMIT 1)
           <> (SELECT coalesce(sum(row_count), 0), count(*), coalesce(sum(stored_bytes), 0)
@@ -66,7 +69,7 @@ constexpr std::string_view kRules[] = {
           AND (SELECT count(*) FROM table_files
                WHERE table_id = t.table_id AND added_version <= max(purged_version, created_version)
                  AND coalesce(removed_version > max(purged_version, created_version), 1))
-           <> (SELECT partition_count FROM table_versions
+           <> (SELECT iif(is_absent, NULL, partition_count) FROM table_versions
                WHERE table_id = t.table_id AND version <= max(purged_version, created_version)
                ORDER BY version DESC LIMIT 1))",
 

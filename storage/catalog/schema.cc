@@ -114,6 +114,8 @@ CREATE TABLE table_versions (
   stored_bytes INTEGER NOT NULL,
   rows_version INTEGER NOT NULL,  -- The last, up to this one, that changed its rows.
   moved_rows INTEGER NOT NULL DEFAULT 0,  -- Whether it reclustered or compacted the table.
+  -- No refresh brought this version, so only some of its stays are here, and it cannot be read.
+  is_absent INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (table_id, version)
 ) STRICT, WITHOUT ROWID;
 
@@ -266,6 +268,77 @@ CREATE TABLE retired_files (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
+// A refresh copies none of these rows.
+constexpr char kReplication[] = R"sql(
+CREATE TABLE replication (  -- One row: a Role.
+  lineage TEXT NOT NULL,
+  epoch INTEGER NOT NULL,
+  primary_folder TEXT NOT NULL,  -- Empty in a primary.
+  is_promotable INTEGER NOT NULL,
+  snapshot_micros INTEGER
+) STRICT;
+INSERT INTO replication VALUES (lower(hex(randomblob(16))), 1, '', 1, NULL);
+
+-- A refresh took the DB from previous_version straight to this one.
+CREATE TABLE refresh_points (
+  version INTEGER PRIMARY KEY REFERENCES versions,
+  previous_version INTEGER NOT NULL
+) STRICT;
+
+-- A refresh undid the versions after the fork, whose numbers now stand for other commits.
+CREATE TABLE discards (
+  fork_version INTEGER NOT NULL,
+  last_version INTEGER NOT NULL,
+  time_micros INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE incoming_files (
+  name TEXT PRIMARY KEY,
+  until_micros INTEGER  -- NULL once it is abandoned.
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE replication_groups (
+  folded_name TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  is_failover INTEGER NOT NULL,
+  created_micros INTEGER NOT NULL,
+  peer_folder TEXT NOT NULL UNIQUE,
+  is_incoming INTEGER NOT NULL,
+  schedule TEXT NOT NULL,
+  is_suspended INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE group_databases (
+  group_name TEXT NOT NULL REFERENCES replication_groups,
+  position INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  PRIMARY KEY (group_name, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE refreshes (
+  refresh_id INTEGER PRIMARY KEY AUTOINCREMENT,
+  group_name TEXT NOT NULL,
+  source_folder TEXT NOT NULL,
+  target_folder TEXT NOT NULL,
+  is_scheduled INTEGER NOT NULL,
+  start_micros INTEGER NOT NULL,
+  end_micros INTEGER NOT NULL,
+  version INTEGER NOT NULL,
+  snapshot_micros INTEGER NOT NULL,
+  superseded_micros INTEGER,
+  error TEXT
+) STRICT;
+
+CREATE TABLE refreshed_databases (
+  refresh_id INTEGER NOT NULL REFERENCES refreshes,
+  database_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  files INTEGER NOT NULL,
+  bytes INTEGER NOT NULL,
+  PRIMARY KEY (refresh_id, database_id)
+) STRICT, WITHOUT ROWID;
+)sql";
+
 // Version 0 is the making of the DB.
 constexpr char kDefaultNames[] = R"sql(
 INSERT INTO databases VALUES (1, 'MAIN', 'main', 0, NULL);
@@ -277,7 +350,7 @@ void CreateTables(SqliteConnection& connection) {
   connection.RunScript(kKeys);
   connection.RunScript(kRetiredFiles);
   for (const char* script :
-       {kVersionsAndNames, kTables, kViewsAndStreams, kWarehouses, kDefaultNames}) {
+       {kVersionsAndNames, kTables, kViewsAndStreams, kWarehouses, kReplication, kDefaultNames}) {
     connection.RunScript(script);
   }
 }

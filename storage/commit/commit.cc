@@ -6,19 +6,16 @@
 #include "storage/catalog/schema.h"
 #include "storage/catalog/timeline.h"
 #include "storage/commit/version_writer.h"
+#include "storage/replication/role.h"
 #include "storage/write/staged_files.h"
 
 namespace drumlin {
 namespace {
 
-// Empty if `work` changed no row of the catalog. The caller commits or rolls back.
-std::optional<CommitRecord> WriteVersion(SqliteConnection& sql, const Store& store,
-                                         const Clock& clock, const Committer& committer,
-                                         const std::function<void(VersionWriter&)>& work) {
-  const std::vector<std::string>& ids = committer.statement_ids;
+CommitRecord InsertVersion(SqliteConnection& sql, int64_t clock_micros,
+                           std::span<const std::string> ids) {
   const CommitRecord last = LastCommit(sql);
-  const int64_t now_micros = std::max(clock.NowMicros(), last.time_micros);
-  CommitRecord commit = {last.version + 1, std::max(now_micros, last.time_micros + 1),
+  CommitRecord commit = {last.version + 1, std::max(clock_micros, last.time_micros + 1),
                          ids.empty() ? "" : ids.front()};
   sql.Run("INSERT INTO versions (version, time_micros, statement_id) VALUES (?, ?, ?)",
           commit.version, commit.time_micros, commit.statement_id);
@@ -26,6 +23,19 @@ std::optional<CommitRecord> WriteVersion(SqliteConnection& sql, const Store& sto
     sql.Run("INSERT INTO statements (version, position, statement_id) VALUES (?, ?, ?)",
             commit.version, i, ids[i]);
   }
+  return commit;
+}
+
+// Empty if `work` changed no row of the catalog. The caller commits or rolls back.
+std::optional<CommitRecord> WriteVersion(SqliteConnection& sql, const Store& store,
+                                         const Clock& clock, const Committer& committer,
+                                         const std::function<void(VersionWriter&)>& work) {
+  RequirePrimary(sql);
+  if (committer.epoch != 0 && committer.epoch != ReadEpoch(sql)) {
+    Fail(ErrorKind::kConflict, "the database has failed over since this work began");
+  }
+  const int64_t now_micros = std::max(clock.NowMicros(), LastCommit(sql).time_micros);
+  CommitRecord commit = InsertVersion(sql, now_micros, committer.statement_ids);
   const int64_t rows_changed = sql.RowsChanged();
   VersionWriter writer = {.sql = sql,
                           .store = store,
@@ -109,6 +119,11 @@ std::optional<CommitRecord> CommitChanges(CatalogFile& catalog, Store& store, co
   for (StagedFiles* files : taken) files->KeepAllBut(superseded);
   transaction.Commit();
   return commit;
+}
+
+CommitRecord AppendVersion(SqliteConnection& sql, const Clock& clock,
+                           std::span<const std::string> statement_ids) {
+  return InsertVersion(sql, clock.NowMicros(), statement_ids);
 }
 
 size_t CommitEndOfSessions(CatalogFile& catalog, const Store& store, const Clock& clock,

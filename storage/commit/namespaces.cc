@@ -216,9 +216,10 @@ void Apply(const UndropNamespaceChange& undrop, VersionWriter& writer) {
   SqliteRows last = writer.sql.Query(
       R"(SELECT id, name, version, time_micros
          FROM (SELECT schema_id AS id, name, folded_name, dropped_version FROM schemas
-               WHERE database_id = ?1
+               WHERE database_id = ?1 AND dropped_version > created_version
                UNION ALL
-               SELECT database_id, name, folded_name, dropped_version FROM databases WHERE ?1 = 0)
+               SELECT database_id, name, folded_name, dropped_version FROM databases
+               WHERE ?1 = 0 AND dropped_version > created_version)
            JOIN versions ON version = dropped_version
          WHERE folded_name = ?2 ORDER BY version DESC, id DESC LIMIT 1)",
       parent_id, FoldName(name.schema.value_or(name.database)));

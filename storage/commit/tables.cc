@@ -147,8 +147,13 @@ void Apply(const UndropChange& undrop, VersionWriter& writer) {
       dropped, [&](int64_t id) { return CanUndrop(sql, id, writer.now_micros); });
   if (found == dropped.end()) {
     writer.RequireFreeName(name, {schema_id, name.table}, 0);
-    Fail(ErrorKind::kBinding, "table \"{}\" cannot be undropped: {}", DisplayName(name),
-         dropped.empty() ? "no table of that name was dropped" : "its retention has passed");
+    std::string_view reason = "its retention has passed";
+    if (dropped.empty()) {
+      reason = "no table of that name was dropped";
+    } else if (IsAbsent(sql, {dropped.front(), kLatestVersion})) {
+      reason = "no refresh brought its last version; `drumlin recover` reaches one that did";
+    }
+    Fail(ErrorKind::kBinding, "table \"{}\" cannot be undropped: {}", DisplayName(name), reason);
   }
   const TableSummary table = ReadSummary(sql, *found);
   writer.RequireFreeName(name, writer.SlotFor(table, table.name), table.id);

@@ -13,6 +13,7 @@
 #include "storage/catalog/remote_store.h"
 #include "storage/partition/frame.h"
 #include "storage/partition/wire.h"
+#include "storage/replication/incoming_files.h"
 #include "storage/write/lease.h"
 #include "storage/write/write_tag.h"
 
@@ -77,6 +78,9 @@ Leftovers::Leftovers(const Storage& storage) {
     }
     for (std::string& name : ReadStrandedFiles(sql, storage.clock().NowMicros())) {
       wanted.insert(std::move(name));
+    }
+    for (IncomingFile& file : ReadIncomingFiles(sql, storage.clock().NowMicros())) {
+      (file.is_spared ? wanted : abandoned).insert(std::move(file.name));
     }
   }
 

@@ -23,6 +23,12 @@ class Drumlin:
         self.folder = folder
         self.db = folder / "db"
 
+    def beside(self, name):
+        """The same, for another database in the folder."""
+        other = Drumlin(self.folder)
+        other.db = self.folder / name
+        return other
+
     def command(self, name, *arguments):
         return ["drumlin", name, str(self.db), *map(str, arguments)]
 

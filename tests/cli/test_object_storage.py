@@ -10,12 +10,6 @@ import pytest
 NO_HISTORY = "CREATE TRANSIENT TABLE t DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT 1 AS i"
 
 
-def beside(drumlin, name):
-    other = type(drumlin)(drumlin.folder)
-    other.db = drumlin.folder / name
-    return other
-
-
 def ask(process, statement):
     process.stdin.write(f"{statement};\n".encode())
     process.stdin.flush()
@@ -93,7 +87,7 @@ def test_a_process_follows_an_init_that_came_after_it_began(drumlin, s3):
 
 
 def test_a_used_prefix_is_refused(remote, s3):
-    other = beside(remote, "other")
+    other = remote.beside("other")
     before = s3.names()
     message = other.run("init", "--store", s3.url() + "/", status=1).stderr
     assert "already belongs" in message and str(remote.db) in message
@@ -103,7 +97,7 @@ def test_a_used_prefix_is_refused(remote, s3):
 
 
 def test_one_of_several_racing_inits_wins(drumlin, s3):
-    racers = [beside(drumlin, f"db{i}") for i in range(4)]
+    racers = [drumlin.beside(f"db{i}") for i in range(4)]
     processes = [racer.start("init", "--store", s3.url()) for racer in racers]
     for process in processes:
         process.communicate()
@@ -114,7 +108,7 @@ def test_one_of_several_racing_inits_wins(drumlin, s3):
 
 def test_a_copy_reads_and_changes_nothing(remote, s3):
     remote.run("sql", NO_HISTORY + "; UPDATE t SET i = 2")
-    copy = beside(remote, "copy")
+    copy = remote.beside("copy")
     shutil.copytree(remote.db, copy.db)
     before = s3.names()
     for command in (["sql", "INSERT INTO t VALUES (3)"], ["sql", "DROP TABLE t"], ["maintain"]):
@@ -126,7 +120,7 @@ def test_a_copy_reads_and_changes_nothing(remote, s3):
 
 def test_a_renamed_folder_stays_the_owner_and_a_copy_can_adopt(remote, s3):
     remote.numbers(3)
-    renamed, copy = beside(remote, "renamed"), beside(remote, "copy")
+    renamed, copy = remote.beside("renamed"), remote.beside("copy")
     remote.db.rename(renamed.db)
     renamed.numbers(3)
     shutil.copytree(renamed.db, copy.db)
@@ -139,7 +133,7 @@ def test_a_renamed_folder_stays_the_owner_and_a_copy_can_adopt(remote, s3):
 
 
 def test_only_a_folder_of_the_same_database_can_adopt(remote, s3):
-    other, local = beside(remote, "other"), beside(remote, "local")
+    other, local = remote.beside("other"), remote.beside("local")
     other.run("init", "--store", s3.url("other"))
     adopt = ("init", "--store", s3.url(), "--adopt")
     assert "no database" in local.run(*adopt, status=1).stderr
@@ -225,7 +219,7 @@ def test_a_restore_fences_off_a_running_process_and_spares_its_later_commits(rem
     process = remote.start("sql", "--format", "json")
     for statement in ("INSERT INTO t VALUES (10)", "BEGIN", "INSERT INTO t VALUES (20)"):
         ask(process, statement)
-    new = beside(remote, "new")
+    new = remote.beside("new")
     done = new.run("init", "--store", s3.url(), "--restore")
     assert "at version 1 of" in done.stdout and "2 partition files outside" in done.stderr
     assert b"can only be read" in process.communicate(b"COMMIT;")[1]
@@ -247,13 +241,13 @@ def test_a_damaged_snapshot_gives_way_to_an_older_one(remote, s3):
     remote.run("maintain")
     newest = s3.names("catalog")[-1]
     s3.write(newest, s3.read(newest)[:-1] + b"\xa5")
-    report = beside(remote, "new").json("init", "--store", s3.url(), "--restore")
+    report = remote.beside("new").json("init", "--store", s3.url(), "--restore")
     assert (report["version"], report["damaged_snapshots"]) == (1, [s3.url(newest)])
     assert (report["files_missing"], report["files_stranded"]) == (1, 1)
 
 
 def test_a_restore_that_cannot_work_leaves_the_owner_alone(remote, s3):
-    new = beside(remote, "new")
+    new = remote.beside("new")
     restore = ("init", "--restore", "--store")
     assert "no catalog snapshot" in new.run(*restore, s3.url("typo"), status=1).stderr
     assert "is a database already" in remote.run(*restore, s3.url(), status=1).stderr

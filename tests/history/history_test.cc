@@ -7,29 +7,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <string>
 
 namespace drumlin::history {
 namespace {
-
-constexpr size_t kLogLinesShown = 12;
-
-int Setting(const char* variable, int otherwise) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? std::stoi(text) : otherwise;
-}
-
-// Writes the whole log to `path`, and returns its end.
-std::string SaveLog(const Lines& log, const std::string& path) {
-  std::ofstream file(path);
-  std::string end;
-  for (size_t i = 0; i < log.size(); ++i) {
-    file << log[i] << '\n';
-    if (i + kLogLinesShown >= log.size()) end += log[i] + '\n';
-  }
-  return end;
-}
 
 class RandomHistory : public testing::TestWithParam<int> {};
 

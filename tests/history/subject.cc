@@ -1,13 +1,17 @@
 #include "tests/history/subject.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <stdexcept>
 #include <utility>
 
 namespace drumlin::history {
 namespace {
+
+constexpr size_t kLogLinesShown = 12;
 
 std::string Surplus(const Lines& of, const Lines& over) {
   Lines surplus;
@@ -41,6 +45,21 @@ Lines ReadLines(Result& result) {
     }
   }
   return lines;
+}
+
+int Setting(const char* variable, int otherwise) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::stoi(text) : otherwise;
+}
+
+std::string SaveLog(const Lines& log, const std::string& path) {
+  std::ofstream file(path);
+  std::string end;
+  for (size_t i = 0; i < log.size(); ++i) {
+    file << log[i] << '\n';
+    if (i + kLogLinesShown >= log.size()) end += log[i] + '\n';
+  }
+  return end;
 }
 
 Subject::Subject(std::string folder) : folder_(std::move(folder)) { Reopen(); }

@@ -17,6 +17,11 @@ void Require(bool holds, const std::string& expectation);
 void RequireSame(Lines actual, Lines expected);
 Lines ReadLines(Result& result);
 
+// A number from the environment.
+int Setting(const char* variable, int otherwise);
+// Writes the whole log to `path`, and returns its end.
+std::string SaveLog(const Lines& log, const std::string& path);
+
 class Subject {
  public:
   explicit Subject(std::string folder);

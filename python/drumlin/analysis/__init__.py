@@ -39,6 +39,13 @@ if TYPE_CHECKING:
         QueryRuns,
         Timing,
     )
+    from drumlin.analysis.replication import (
+        DivergedCommit,
+        PromotionReport,
+        Refresh,
+        RefreshReport,
+        ScheduledRefresh,
+    )
     from drumlin.analysis.upkeep import (
         CheckFinding,
         CheckReport,
@@ -57,7 +64,7 @@ else:
     def __getattr__(name: str) -> type:
         """Makes the classes on first use, to keep `import drumlin` quick."""
         if name in __all__:
-            for module in ("advice", "depth", "forecasts", "measurement", "upkeep"):
+            for module in ("advice", "depth", "forecasts", "measurement", "replication", "upkeep"):
                 if found := getattr(importlib.import_module(f"{__name__}.{module}"), name, None):
                     return found
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -77,6 +84,7 @@ __all__ = [
     "CheckReport",
     "ClusteringReport",
     "ColdTiming",
+    "DivergedCommit",
     "Estimate",
     "ExportReport",
     "KeyDdl",
@@ -90,10 +98,13 @@ __all__ = [
     "MeasuredTable",
     "Measurement",
     "Performance",
+    "PromotionReport",
     "QueryRuns",
     "QueryShape",
     "ReclusterReport",
     "RecoveryReport",
+    "Refresh",
+    "RefreshReport",
     "RepairCount",
     "RepairReport",
     "RepairRow",
@@ -101,6 +112,7 @@ __all__ = [
     "RetentionCost",
     "RetentionForecast",
     "Rewrite",
+    "ScheduledRefresh",
     "SkippedQuery",
     "StorageAmount",
     "SuspendCost",

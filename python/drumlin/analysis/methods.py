@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import datetime
 
     from drumlin import _native
-    from drumlin.analysis import advice, depth, forecasts, measurement, upkeep
+    from drumlin.analysis import advice, depth, forecasts, measurement, replication, upkeep
 
 # The numbers of ParquetUnit in drumlin/clustering.h.
 _UNITS = {"row-group": 0, "file": 1}
@@ -203,7 +203,7 @@ class AnalysisMethods:
         return upkeep.ReclusterReport(**fields, elapsed_ms=_ms_since(start))
 
     def maintain(self) -> upkeep.MaintenanceReport:
-        """Reclusters tables, merges small partitions, and deletes the files that nothing needs."""
+        """Reclusters tables, merges small partitions, frees files, and runs due refreshes."""
         from drumlin.analysis import record, upkeep
 
         start = time.perf_counter()
@@ -211,6 +211,32 @@ class AnalysisMethods:
         for total in ("rows_rewritten", "bytes_rewritten"):
             fields[total] = sum(rewrite[total] for rewrite in fields["rewrites"])
         return record.build(upkeep.MaintenanceReport, fields | {"elapsed_ms": _ms_since(start)})
+
+    def replicate(
+        self, target: PathLike, *, discard_diverged: bool = False, dry_run: bool = False
+    ) -> replication.RefreshReport:
+        """Makes the database at `target` a read-only copy of this one as it is now.
+
+        It raises ConflictError where the target has been promoted, or has commits that this one
+        lacks. `dry_run` lists those, and `discard_diverged` undoes them for good.
+        """
+        from drumlin.analysis import record, replication
+
+        for name, flag in (("discard_diverged", discard_diverged), ("dry_run", dry_run)):
+            if not isinstance(flag, bool):
+                raise wrong_type(name, "True or False", flag)
+        start = time.perf_counter()
+        fields = self._native.replicate(
+            path_bytes(target, "target"), discard_diverged=discard_diverged, dry_run=dry_run
+        )
+        fields |= {"dry_run": dry_run, "elapsed_ms": _ms_since(start)}
+        return record.build(replication.RefreshReport, fields)
+
+    def promote(self) -> replication.PromotionReport:
+        """Makes this secondary writable, and closes it to refreshes from its former primary."""
+        from drumlin.analysis import replication
+
+        return replication.PromotionReport(**self._native.promote())
 
     def recover(self, table: str, at: str | datetime.date, new_table: str) -> upkeep.RecoveryReport:
         """Makes a table from the rows that another had at a time, even from fail-safe.

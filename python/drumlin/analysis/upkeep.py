@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from drumlin._handle import to_columns
 from drumlin.analysis.record import Record, build
+from drumlin.analysis.replication import ScheduledRefresh
 from drumlin.analysis.views import counted, summary
 
 
@@ -100,6 +101,7 @@ class MaintenanceReport(Record):
     rows_rewritten: int
     bytes_rewritten: int
     rewrites: tuple[Rewrite, ...]
+    refreshes: tuple[ScheduledRefresh, ...]
     snapshot_version: int | None
     elapsed_ms: float
 
@@ -109,6 +111,7 @@ class MaintenanceReport(Record):
             None,
             f"rewrote {counted(self.rows_rewritten, 'row')}",
             f"deleted {counted(self.files_deleted, 'file')}",
+            *(f"failed to refresh {each.group}" for each in self.refreshes if each.error),
         )
 
 
