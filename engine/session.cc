@@ -16,6 +16,7 @@ void Session::Use(const NamespaceName& name) {
 }
 
 void Session::Close() noexcept {
+  cluster = nullptr;
   callbacks.OnProgress({});
   callbacks.OnNotice({});
   transaction.Rollback();

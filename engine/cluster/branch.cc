@@ -94,6 +94,7 @@ uint64_t Branch::broadcast_rows() const {
 
 Operator& Branch::ReadHere(size_t partition, const Plan& query) {
   counts_ = counts();
+  ++partitions_read_here_;
   own_run_ = std::make_unique<OwnRun>(OwnRun{{{partition}, {partition + 1}}, options_, nullptr});
   own_run_->options.slice = &own_run_->slice;
   own_run_->options.progress = nullptr;

@@ -58,6 +58,7 @@ class Branch {
   void Count(const ChainCounts& counts) { counts_.Add(counts); }
   // Of the workers and the client together.
   ChainCounts counts() const;
+  uint64_t partitions_read_here() const { return partitions_read_here_; }
   // Only with a table.
   ScanProfile ProfileOfScan() const;
 
@@ -83,6 +84,7 @@ class Branch {
   OperatorPtr top_;  // Owns both.
   std::unique_ptr<OwnRun> own_run_;
   ChainCounts counts_;
+  uint64_t partitions_read_here_ = 0;
 };
 
 }  // namespace drumlin

@@ -69,10 +69,11 @@ AddedTasks FragmentJob::AddFeeders(const GroupRoute& route, const std::vector<Br
 }
 
 AddedTasks FragmentJob::AddShuffle(const FragmentWork& work, const std::vector<Branch*>& feeders,
-                                   size_t parts) {
+                                   size_t parts, uint64_t most_entries) {
   const GroupRoute& route = split_.RouteOf(*work.chain[0]);
   const std::vector<ClusterWorker>& workers = cluster_.workers();
-  const double needed = std::min(std::ceil(route.entries / kMaxTaskEntries), kMaxSharesOfHash);
+  const auto each = static_cast<double>(std::clamp<uint64_t>(most_entries, 1, kMaxTaskEntries));
+  const double needed = std::min(std::ceil(route.entries / each), kMaxSharesOfHash);
   const size_t shares = std::max(workers.size(), static_cast<size_t>(needed));
   const AddedTasks sources = AddFeeders(route, feeders, shares);
   if (sources.empty()) return {};
@@ -88,8 +89,8 @@ AddedTasks FragmentJob::AddShuffle(const FragmentWork& work, const std::vector<B
   return tasks;
 }
 
-AddedTasks FragmentJob::AddExchange(const Branch& branch, size_t parts) {
-  return AddShuffle(branch.work(), branch.feeders, parts);
+AddedTasks FragmentJob::AddExchange(const Branch& branch, size_t parts, uint64_t most_groups) {
+  return AddShuffle(branch.work(), branch.feeders, parts, most_groups);
 }
 
 // Those of one worker are merged together, so that most parts stay where they were made.

@@ -28,7 +28,8 @@ class FragmentJob {
                              uint64_t most_rows) const;
 
   // For a branch that begins with an exchange: its feeders, and a task for each share of the hash.
-  AddedTasks AddExchange(const Branch& branch, size_t parts);
+  // Each share is meant to have no more than `most_groups`.
+  AddedTasks AddExchange(const Branch& branch, size_t parts, uint64_t most_groups = UINT64_MAX);
 
   // All that it takes to bring the partial groups of `feeders` down to a few parts for the client.
   AddedTasks AddMerging(const Plan& aggregation, const std::vector<Branch*>& feeders);
@@ -38,8 +39,8 @@ class FragmentJob {
  private:
   size_t BroadcastOf(const Branch& branch, const Plan& join);
   AddedTasks AddFeeders(const GroupRoute& route, const std::vector<Branch*>& feeders, size_t parts);
-  AddedTasks AddShuffle(const FragmentWork& work, const std::vector<Branch*>& feeders,
-                        size_t parts);
+  AddedTasks AddShuffle(const FragmentWork& work, const std::vector<Branch*>& feeders, size_t parts,
+                        uint64_t most_entries = UINT64_MAX);
   AddedTasks AddTreeLevel(const FragmentWork& work, AddedTasks below);
 
   ClusterUse& cluster_;

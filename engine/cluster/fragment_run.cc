@@ -1,5 +1,7 @@
 #include "engine/cluster/fragment_run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -109,6 +111,10 @@ StepProfile FragmentRun::ProfileOf(const Plan& plan) const {
     profile.rows += own.rows;
     // Feeders come after the branch that merges their groups, and tell how rows were grouped.
     if (!own.method.empty()) profile.method = std::move(own.method);
+    if (const uint64_t count = branch.partitions_read_here(); count > 0 && Is<ScanPlan>(plan)) {
+      profile.method = fmt::format("the client read {} partition{} that workers handed back", count,
+                                   count == 1 ? "" : "s");
+    }
   }
   return profile;
 }

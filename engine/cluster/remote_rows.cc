@@ -76,6 +76,7 @@ class RemoteRows final : public Operator {
     own_rows_ != nullptr ? own_rows_->Read(morsel, consume) : stage_.Read(morsel, consume);
   }
 
+  static bool IsTopK(const Branch& branch) { return Is<SortPlan>(*branch.work().chain.back()); }
   static bool MayStopEarly(const Branch& branch) {
     return branch.has_bound() || branch.work().max_rows != UINT64_MAX;
   }
@@ -131,7 +132,8 @@ class RemoteRows final : public Operator {
       ++next_branch_;
       if (branch.table() != nullptr) continue;
       FragmentJob builder(run_.setting());
-      const AddedTasks tasks = builder.AddExchange(branch, 1);
+      const uint64_t groups = IsTopK(branch) ? UINT64_MAX : HeldBytes() / GuessRowBytes(sent_);
+      const AddedTasks tasks = builder.AddExchange(branch, 1, groups);
       if (tasks.empty()) continue;
       Wave wave{index, builder.Submit(tasks)};
       for (const AddedTask& task : tasks) {
@@ -159,7 +161,7 @@ class RemoteRows final : public Operator {
     Pace& pace = paces_[index];
     const size_t workers = run_.setting().cluster.workers().size();
     const uint64_t share_bytes = HeldBytes() / workers;
-    const bool is_top_k = Is<SortPlan>(*branch.work().chain.back());
+    const bool is_top_k = IsTopK(branch);
     const uint64_t task_rows =
         is_top_k ? UINT64_MAX
                  : TaskRowsFor(std::min(kMaxAimedBytes, share_bytes / kSharePerAimedByte), pace);

@@ -210,12 +210,13 @@ std::string Split::PlaceOnWorkersOf(const Plan& plan) const {
   if (kind == GroupRoute::Kind::kGroupsExchanged) {
     return "on the workers, which exchange the groups by hash and finish them";
   }
-  return fmt::format(
-      "on the workers, {}and the client finishes it",
-      std::string(kind == GroupRoute::Kind::kMerged ? ""
-                                                    : "which exchange DISTINCT values by hash, ") +
-          (KeepsValues(std::get<AggregatePlan>(plan.step)) ? ""
-                                                           : "with states merged in a tree, "));
+  if (kind == GroupRoute::Kind::kValuesExchanged) {
+    return "on the workers, which exchange DISTINCT values by hash; the client finishes it";
+  }
+  if (KeepsValues(std::get<AggregatePlan>(plan.step))) {
+    return "on the workers, which collect the values; the client finishes it";
+  }
+  return "on the workers, whose states are merged in a tree; the client finishes it";
 }
 
 std::string Split::PlaceOf(const Plan& plan) const {

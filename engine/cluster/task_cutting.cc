@@ -8,6 +8,8 @@ namespace {
 // Only a task that has not begun can be stolen, so a worker has several even of a small scan.
 constexpr uint64_t kFewestTasks = 4;
 constexpr uint64_t kLeastRows = 4096;
+// Costly expressions make a long scan of few rows, which twice as many tasks share out more evenly.
+constexpr uint64_t kCostlyRows = uint64_t{128} << 10;
 // A task costs the scheduler and its worker a few milliseconds, and a thread scans this many rows
 // in some tens of them.
 constexpr uint64_t kUsualRows = uint64_t{4} << 20;
@@ -19,7 +21,9 @@ constexpr uint64_t kMostRows = uint64_t{64} << 20;
 uint64_t DivideUp(uint64_t a, uint64_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
 uint64_t CountTasks(uint64_t rows, size_t threads, TaskRows bounds) {
-  uint64_t tasks = std::clamp(rows / (kUsualRows * threads), kFewestTasks, kEnoughTasks);
+  const uint64_t fewest =
+      std::clamp(rows / (kCostlyRows * threads), kFewestTasks, 2 * kFewestTasks);
+  uint64_t tasks = std::clamp(rows / (kUsualRows * threads), fewest, kEnoughTasks);
   tasks = std::min(tasks, rows / std::max(kLeastRows, bounds.least));
   const uint64_t most = std::clamp<uint64_t>(bounds.most, 1, kMostRows * threads);
   return std::max(tasks, DivideUp(rows, most));

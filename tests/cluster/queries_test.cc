@@ -94,7 +94,6 @@ TEST_F(ClusterQueryTest, MergesFewGroupsInATreeAndExchangesMany) {
   Use({.workers = 3});
   ExpectSameRows("SELECT name, SUM(i) AS s FROM t GROUP BY name ORDER BY s DESC, name LIMIT 5");
   EXPECT_EQ(CountTasks("exchange"), 3);
-  // The client's sort saw only each share's first five.
   EXPECT_THAT(Remote("EXPLAIN ANALYZE SELECT name, SUM(i) FROM t GROUP BY name ORDER BY 2 LIMIT 5"),
               HasSubstr("exchange the groups by hash and finish them"));
 }
@@ -174,7 +173,7 @@ TEST_F(ClusterQueryTest, ExplainsWhereEachStepRunsWithoutAskingTheCluster) {
   const std::string plan = Remote(sql);
   EXPECT_TRUE(tasks.empty());
   EXPECT_THAT(plan, HasSubstr("runs on the client: a window needs its rows in one place"));
-  EXPECT_THAT(plan, HasSubstr("with states merged in a tree, and the client finishes it"));
+  EXPECT_THAT(plan, HasSubstr("whose states are merged in a tree; the client finishes it"));
   EXPECT_THAT(plan, HasSubstr("runs on the workers, to which its right side is broadcast"));
   remote.UseCluster(nullptr);
   EXPECT_THAT(Remote(sql), Not(HasSubstr("runs on")));
@@ -195,9 +194,10 @@ class SmallClientTest : public ClusterFixture {
 TEST_F(SmallClientTest, AsksForALargeResultAWaveAtATime) {
   Result result = remote.Execute("SELECT i, REPEAT(name, 10), name, name, name, amount FROM t");
   ASSERT_TRUE(result.Next().has_value());
-  const size_t at_first = cluster->TakeSubmitted().size();
+  EXPECT_FALSE(cluster->TakeSubmitted().empty());
+  EXPECT_LT(result.profile().partitions_scanned, 40);
   RowsOf(result);
-  EXPECT_GT(cluster->TakeSubmitted().size(), at_first / 4);
+  EXPECT_FALSE(cluster->TakeSubmitted().empty());
   EXPECT_EQ(result.profile().partitions_scanned, 40);
 }
 
@@ -206,6 +206,13 @@ TEST_F(SmallClientTest, ReadsForItselfWhatWouldNotFitInAPart) {
   ExpectSameRows(sql);
   EXPECT_EQ(CountsOf(profile), CountsOf(ProfileOf(sql)));
   EXPECT_LT(SumOverWorkers(&WorkerProfile::bytes_scanned), profile.bytes_scanned);
+  EXPECT_THAT(Remote("EXPLAIN ANALYZE " + sql), HasSubstr("that workers handed back"));
+}
+
+TEST_F(SmallClientTest, TakesManyGroupsInSharesThatFit) {
+  Use({.workers = 1});
+  ExpectSameRows("SELECT i, MIN(name), MAX(name) FROM t GROUP BY i ORDER BY i");
+  EXPECT_GE(CountTasks("exchange"), 3);
 }
 
 TEST_F(SmallClientTest, JoinsOnTheClientWhereTheRightSideProvesLarge) {
