@@ -42,7 +42,7 @@ std::string DescribeFiles(const RefreshReport& report, bool dry_run) {
 std::string DescribeRefresh(const RefreshReport& report, bool dry_run) {
   std::string text =
       fmt::format("{} {}{} to version {}: {}, {}. {}", dry_run ? "Would refresh" : "Refreshed",
-                  report.target, report.group.empty() ? "" : " of group " + report.group,
+                  report.target, report.group.empty() ? "" : " (group " + report.group + ")",
                   report.version, FormatCount(report.tables, "table"),
                   FormatCount(report.commits, "new commit"), DescribeFiles(report, dry_run));
   if (report.snapshot_uploaded) text += " Saved its catalog in its store.";

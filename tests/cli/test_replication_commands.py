@@ -100,7 +100,7 @@ def test_maintain_runs_due_refreshes_and_fails_where_one_does(drumlin, standby):
     drumlin.run("sql", f"{group.format('blocked')}; {group.format('standby')}")
     drumlin.write("blocked", "")
     done = drumlin.run("maintain", status=1)
-    assert "group blocked was not refreshed" in done.stderr and "of group standby" in done.stdout
+    assert "group blocked was not refreshed" in done.stderr and "(group standby)" in done.stdout
     assert standby.rows("SELECT COUNT(*) FROM t") == [[3]]
     (drumlin.folder / "blocked").unlink()
     (refresh,) = drumlin.json("maintain")["refreshes"]

@@ -240,7 +240,7 @@ TEST_F(CatalogTest, ASnapshotAdvancesToWhatAFreshOneHolds) {
 
   EditCatalog(R"(INSERT INTO versions SELECT 4, max(time_micros) + 1, '' FROM versions;
                  UPDATE table_files SET removed_version = 4 WHERE file_id = 1;
-                 INSERT INTO table_versions SELECT 1, 4, 3, 3, sum(stored_bytes), 4, 0 FROM files
+                 INSERT INTO table_versions SELECT 1, 4, 3, 3, sum(stored_bytes), 4, 0, 0 FROM files
                  WHERE file_id > 1)");
   add({Value::Varchar("d")});
   EXPECT_EQ(minima(reader), "1bcd");
