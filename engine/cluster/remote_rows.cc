@@ -1,6 +1,7 @@
 #include "engine/cluster/remote_rows.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "engine/cluster/fragment_job.h"

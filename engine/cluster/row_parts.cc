@@ -57,7 +57,8 @@ class RowWriter {
       const size_t start = out.size();
       PutVarint(scan_ != nullptr ? scan_->PartitionOf(morsel) : 0, out);
       PutRows(std::exchange(batch, Batch::Empty(schema_)), out);
-      if ((bytes_ += out.size() - start) > work_.max_bytes) throw TooManyBytes();
+      bytes_ += out.size() - start;
+      if (bytes_ > work_.max_bytes) throw TooManyBytes();
     };
     top_.Read(morsel, [&](Block& block) {
       if (rows >= work_.max_rows) return;

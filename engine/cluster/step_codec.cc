@@ -1,6 +1,7 @@
 #include "engine/cluster/step_codec.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/cluster/expression_codec.h"
 #include "engine/cluster/row_codec.h"

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/ordering.h"
 #include "core/error.h"
+#include "core/ordering.h"
 #include "functions/aggregates/accumulator.h"
 #include "functions/aggregates/rank_selection.h"
 

@@ -1,5 +1,6 @@
 // Where tasks go, what the profile says of that, and what a worker makes of a task that it cannot
 // run.
+#include <future>
 #include <random>
 
 #include "storage/encryption/key_file.h"
@@ -56,6 +57,27 @@ TEST_F(ClusterWorkersTest, GivesEachWorkerSeveralTasksAndTellsOfStolenOnes) {
   Remote("SELECT name FROM t WHERE i = 5");
   EXPECT_EQ(profile.workers.size(), 2);
   EXPECT_EQ(SumOverWorkers(&WorkerProfile::tasks), 1);
+}
+
+TEST_F(ClusterWorkersTest, OneWorkerRunsTheTasksOfSeveralStatementsAtOnce) {
+  MakeTables(20'000);
+  const std::string sql =
+      "SELECT HASH_AGG(*) FROM (SELECT name, SUM(i) FROM t JOIN d ON few = id GROUP BY name)";
+  const std::string expected = Sql(sql);
+  for (const size_t threads : {1, 2}) {
+    Use({.workers = 1, .worker = {.threads = threads}});
+    const auto ask = [&] {
+      Connection own = database.Connect();
+      own.Execute("ALTER SESSION SET USE_CACHED_RESULT = FALSE");
+      own.UseCluster(cluster);
+      Result result = own.Execute(sql);
+      return RowsOf(result);
+    };
+    std::vector<std::future<std::string>> answers(4);
+    for (auto& answer : answers) answer = std::async(std::launch::async, ask);
+    for (auto& answer : answers) EXPECT_EQ(answer.get(), expected);
+    EXPECT_GE(cluster->TakeSubmitted().size(), answers.size());
+  }
 }
 
 // It has no worker, and no task ever ends.

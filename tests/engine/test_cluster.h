@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <random>
+#include <utility>
 
 #include "drumlin/cluster.h"
 #include "drumlin/error.h"
@@ -48,6 +49,7 @@ class TestCluster final : public Cluster {
 
   std::vector<ClusterWorker> Workers() override {
     std::vector<ClusterWorker> listed;
+    listed.reserve(workers_.size());
     for (size_t i = 0; i < workers_.size(); ++i) {
       listed.push_back({AddressOf(i), std::to_string(i), options_.worker.threads});
     }
@@ -95,6 +97,7 @@ class TestCluster final : public Cluster {
 
     Parts Run(ClusterTask task) {
       std::vector<std::string_view> inputs;
+      inputs.reserve(task.inputs.size());
       for (const ClusterTask::Input& input : task.inputs) {
         inputs.push_back(OutcomeOf(input.task).get().at(input.part));
       }
