@@ -81,6 +81,19 @@ TEST_F(ClusterLayoutTest, ACurveGetsTheRanksOfALocalLoadFromASample) {
               *storage.FindTable({"b"})->definition().clustering.key);
 }
 
+TEST_F(ClusterLayoutTest, WorkersWithLittleMemorySortInManyBatches) {
+  UseCluster({.workers = 2, .worker = {.threads = 2, .memory_limit_bytes = 6 << 20}});
+  const Paths files = {WriteFile("a.csv", Csv(60'000))};
+  for (const std::string table : {"a", "b"}) {
+    connection.LoadFiles(table, files, {.partition_rows = 4000});
+    Sql("ALTER TABLE " + table + " CLUSTER BY (word, day)");
+  }
+  connection.Recluster("a");
+  EXPECT_GT(shared.Recluster("b").cpu_seconds, 0);
+  EXPECT_GE(Tasks()["sort"], 3);
+  EXPECT_TRUE(SameRows("a", "b"));
+}
+
 TEST_F(ClusterLayoutTest, ASortedLoadOfNoRowOrOfABadOneIsAsLocally) {
   shared.LoadFiles("t", {WriteFile("none.csv", "x,y\n")}, {.cluster_by = "HILBERT(x, y)"});
   EXPECT_THAT(Sql("SHOW TABLES"), HasSubstr("HILBERT(x, y)"));
@@ -118,11 +131,10 @@ TEST_F(ClusterLayoutTest, ReclusteringKeepsLineageAndCommitsOnce) {
 }
 
 TEST_F(ClusterLayoutTest, ManyBucketsAreReachedInSteps) {
-  UseCluster({.workers = 50, .shuffled = true});
-  const Paths files = {WriteFile("a.csv", Csv(4000))};
-  const LoadSettings settings{.partition_rows = 10, .cluster_by = "day"};
-  connection.LoadFiles("a", files, settings);
-  shared.LoadFiles("b", files, settings);
+  UseCluster({.workers = 36, .shuffled = true});
+  const Paths files = {WriteFile("a.csv", Csv(2800))};
+  connection.LoadFiles("a", files, {.cluster_by = "day"});
+  shared.LoadFiles("b", files, {.partition_rows = 10, .cluster_by = "day"});
   int regroups = 0;
   for (const ClusterTask& task : cluster->TakeSubmitted()) {
     EXPECT_LE(task.parts, 64U);
