@@ -23,6 +23,7 @@ from bench.suite import Query, read_suite
 
 HERE = Path(__file__).resolve().parent
 MEGABYTE = 1e6
+CLUSTER_PARTITIONS = 20_000
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,15 @@ def parse_arguments() -> argparse.Namespace:
         f"(default: {advice.ACCURACY_ROWS} rows)",
     )
     instead(
+        "--cluster",
+        type=int,
+        nargs="?",
+        const=CLUSTER_PARTITIONS,
+        metavar="N",
+        help="in place of both suites, time lineitem on one Dask worker and on two, and a resize "
+        f"and the client's costs on a table of N partitions (default: {CLUSTER_PARTITIONS})",
+    )
+    instead(
         "--embedding",
         action="store_true",
         help="in place of both suites, time a table in Python: through DuckDB and Polars, exported "
@@ -108,9 +118,9 @@ def parse_arguments() -> argparse.Namespace:
         arguments.runs = 3 if arguments.sort else 7
     sizes = (arguments.scale, arguments.runs, arguments.threads, arguments.partitions)
     rows = (arguments.advice, arguments.accuracy)
-    if any(s is not None and s <= 0 for s in (*sizes, *rows, arguments.spill)):
+    if any(s is not None and s <= 0 for s in (*sizes, *rows, arguments.spill, arguments.cluster)):
         parser.error("every size and count must be positive")
-    if arguments.accuracy or arguments.embedding:
+    if arguments.accuracy or arguments.embedding or arguments.cluster:
         return arguments
     if arguments.spill:
         if not any(map(arguments.filter.search, spill.QUERIES)):
@@ -279,6 +289,12 @@ def main() -> int:
 
             sizes = (arguments.scale, arguments.threads, arguments.runs)
             return 0 if embedding.report(data, *sizes, arguments.filter, arguments.reuse) else 1
+        elif arguments.cluster:
+            from bench import cluster
+
+            cluster.report(
+                data, arguments.scale, arguments.cluster, arguments.runs, arguments.reuse
+            )
         elif arguments.advice:
             advice.report_speed(data / "advice", arguments.advice, arguments.threads)
         elif arguments.accuracy:

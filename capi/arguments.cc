@@ -128,7 +128,8 @@ drumlin_profile CountsOf(const StatementProfile& profile) {
           .bytes_spilled_to_local_storage = profile.bytes_spilled_to_local_storage,
           .bytes_spilled_to_remote_storage = profile.bytes_spilled_to_remote_storage,
           .result_reused = profile.result_reused,
-          .elapsed_ms = profile.elapsed_ms};
+          .elapsed_ms = profile.elapsed_ms,
+          .worker_count = profile.workers.size()};
 }
 
 char* OwnedCopy(const std::string& text) {

@@ -3,6 +3,7 @@
 
 #include "capi/arguments.h"
 #include "capi/objects.h"
+#include "drumlin/cluster_link.h"
 
 namespace drumlin::capi {
 namespace {
@@ -78,6 +79,14 @@ DRUMLIN_API drumlin_status drumlin_connection_in_transaction(drumlin_connection 
   return Call([&] {
     int& out = Cleared(in_transaction, "in_transaction");
     out = ConnectionTurn(connection)->in_transaction();
+  });
+}
+
+DRUMLIN_API drumlin_status drumlin_connection_use_cluster(drumlin_connection connection,
+                                                          int socket) {
+  return Call([&] {
+    const ConnectionTurn turn(connection);
+    turn->UseCluster(socket == -1 ? nullptr : LinkToCluster(socket));
   });
 }
 

@@ -68,6 +68,22 @@ DRUMLIN_API drumlin_status drumlin_result_profile(drumlin_result result, drumlin
   return Call([&] { Output(profile, "profile").Fill(CountsOf(Held(result)->Profile())); });
 }
 
+DRUMLIN_API drumlin_status drumlin_result_worker_profile(drumlin_result result, size_t index,
+                                                         drumlin_worker_profile* worker) {
+  return Call([&] {
+    const Output out(worker, "worker");
+    const Held<drumlin_result> reader(result);
+    const StatementProfile profile = reader->Profile();
+    const WorkerProfile& found = ItemAt(profile.workers, index, "worker");
+    out.Fill({.address = reader->Lend(found.address),
+              .bytes_scanned = found.bytes_scanned,
+              .bytes_from_cache = found.bytes_from_cache,
+              .tasks = found.tasks,
+              .tasks_stolen = found.tasks_stolen,
+              .bytes_stolen = found.bytes_stolen});
+  });
+}
+
 DRUMLIN_API drumlin_status drumlin_result_profile_json(drumlin_result result, char** json) {
   return Call([&] {
     char*& out = Cleared(json, "json");

@@ -95,6 +95,11 @@ StatementProfile ResultReader::Profile() {
   return result_.profile();
 }
 
+const char* ResultReader::Lend(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  return lent_.insert(text).first->c_str();
+}
+
 void ResultReader::ExportStream(ArrowArrayStream* stream) {
   const std::unique_lock lock = LockIdle();
   if (way_ == Way::kRows) Misuse("the drumlin_result is being read row by row");

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,6 +23,8 @@ class ResultReader : public std::enable_shared_from_this<ResultReader> {
   const Result& result() const { return result_; }
   void Cancel() const noexcept { result_.Cancel(); }
   StatementProfile Profile();
+  // A copy that lasts as long as this object.
+  const char* Lend(const std::string& text);
 
   // The stream shares this object.
   void ExportStream(ArrowArrayStream* stream);
@@ -51,6 +54,7 @@ class ResultReader : public std::enable_shared_from_this<ResultReader> {
   std::optional<ResultBatch> batch_;
   size_t row_ = 0;
   std::vector<Cell> cells_;
+  std::set<std::string> lent_;
 };
 
 }  // namespace drumlin::capi

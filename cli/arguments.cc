@@ -13,6 +13,24 @@ namespace {
 const Choices<Format> kFormats = {
     {"table", Format::kTable}, {"csv", Format::kCsv}, {"json", Format::kJson}};
 
+// More would exhaust a machine's memory or its descriptors before they had all started.
+constexpr uint64_t kMostLocalWorkers = 256;
+
+std::optional<ClusterChoice> ParseCluster(const std::string& text) {
+  constexpr std::string_view kLocal = "local:";
+  if (!text.starts_with(kLocal)) {
+    // Dask would guess the host or the port.
+    const size_t colon = text.rfind(':');
+    if (colon == std::string::npos || colon == 0 || text[colon - 1] == '/') return std::nullopt;
+    const uint64_t port = ParseCount(text.substr(colon + 1)).value_or(0);
+    if (port == 0 || port > UINT16_MAX) return std::nullopt;
+    return ClusterChoice{.address = text};
+  }
+  const uint64_t workers = ParseCount(text.substr(kLocal.size())).value_or(0);
+  if (workers == 0 || workers > kMostLocalWorkers) return std::nullopt;
+  return ClusterChoice{.local_workers = workers};
+}
+
 // CLI11's layout within 80 columns, and without its notes on what is required or excluded.
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -135,6 +153,15 @@ CLI::App& CommandLine::AddShared(CLI::App& group, const std::string& name,
   AddSize(app, "--device-memory-limit", arguments_.options.device_memory_limit_bytes,
           "What the GPU may hold [most of what it has free]");
   return app;
+}
+
+void CommandLine::AllowCluster(CLI::App& app) {
+  const std::string expected =
+      "a scheduler's address such as tcp://HOST:8786, or local:N for 1 to " +
+      std::to_string(kMostLocalWorkers) + " workers";
+  AddParsed(app, "--cluster", arguments_.cluster, ParseCluster, expected,
+            "Work on a Dask scheduler's workers, or on N local ones")
+      ->type_name("ADDRESS|local:N");
 }
 
 std::optional<Format> ParseFormat(std::string_view name) { return Choose(kFormats, name); }

@@ -34,6 +34,7 @@ void AddRecluster(CommandLine& line) {
   AddOperand(app, "TABLE", command.table, "A table that has a key");
   AddSize(app, "--budget", command.settings.budget_bytes,
           "The most stored bytes to rewrite [no limit]");
+  line.AllowCluster(app);
 }
 
 void AddAdvise(CommandLine& line) {
@@ -59,6 +60,7 @@ void AddAdvise(CommandLine& line) {
   AddText(app, "--report", command.report_file, "Write the advice as one offline HTML page")
       ->type_name("FILE");
   AddCount(app, "--top", command.top, 1, "How many keys the table shows [10]");
+  line.AllowCluster(app);
 
   app.option_defaults()->group("MODEL OPTIONS (by default, as the table and its workload show)");
   AddCount(app, "--partition-rows", settings.partition_rows, 1, "Rows in a full partition");

@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/dask_child.h"
 #include "cli/interrupts.h"
 #include "cli/output.h"
 #include "drumlin/object_storage.h"
@@ -32,9 +33,14 @@ ExitStatus RunCommand(const Command& command, const Arguments& arguments) {
   const Database database = files || !arguments.has_database
                                 ? Database::Temporary(arguments.options)
                                 : Database(arguments.database, arguments.options);
+  std::optional<DaskChild> dask;
   Connection connection = database.Connect();
   connection.OnNotice(ReportNotice);
   const InterruptScope interrupts(connection);
+  if (arguments.cluster &&
+      !dask.emplace(*arguments.cluster, arguments.options).Attach(connection)) {
+    return ExitStatus::kFailure;
+  }
   const Context context{arguments, database, connection, files};
   return Run(command, context);
 }

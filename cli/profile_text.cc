@@ -76,6 +76,31 @@ std::string ScanText(const TableProfile& scan, int descriptor) {
   return text;
 }
 
+std::string WorkerText(const StatementProfile& profile, int descriptor) {
+  if (!profile.on_cluster || profile.result_reused) return "";
+  const std::string title = "\n" + Painter(descriptor).Bold("Workers") + "\n";
+  if (profile.workers.empty()) {
+    return fmt::format("{}{}None had a task. EXPLAIN shows what runs where.\n", title, kIndent);
+  }
+  TextTable table({{"address"},
+                   {"tasks", true},
+                   {"scanned", true},
+                   {"from cache", true},
+                   {"tasks stolen", true},
+                   {"bytes stolen", true}},
+                  Painter(descriptor));
+  std::vector<TextTable::Row> rows;
+  rows.reserve(profile.workers.size());
+  for (const WorkerProfile& worker : profile.workers) {
+    rows.push_back(
+        {EscapeControls(worker.address), FormatCount(worker.tasks),
+         FormatBytes(worker.bytes_scanned),
+         fmt::format("{:.0f}%", 100 * Share(worker.bytes_from_cache, worker.bytes_scanned)),
+         FormatCount(worker.tasks_stolen), FormatBytes(worker.bytes_stolen)});
+  }
+  return title + IndentedText(table, rows);
+}
+
 std::string SpillText(const StatementProfile& profile, int descriptor) {
   const uint64_t local = profile.bytes_spilled_to_local_storage;
   const uint64_t remote = profile.bytes_spilled_to_remote_storage;
@@ -97,7 +122,7 @@ std::string ProfileText(const StatementProfile& profile, int descriptor) {
         Painter(descriptor).Bold("Result reused"), kIndent);
   }
   for (const TableProfile& scan : profile.scans) text += "\n" + ScanText(scan, descriptor);
-  text += SpillText(profile, descriptor);
+  text += WorkerText(profile, descriptor) + SpillText(profile, descriptor);
   return fmt::format(
       "{}{}{} {} on {} ({}){}\n", text, text.empty() ? "" : "\n", Painter(descriptor).Bold("Time"),
       FormatMilliseconds(profile.elapsed_ms), profile.device, profile.simd_target,

@@ -1,5 +1,6 @@
 #include "cli/python_handover.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <link.h>
 #include <sys/prctl.h>
@@ -43,7 +44,7 @@ except ImportError as error:
     python = shlex.quote(sys.executable)
     sys.exit("error: %s needs Drumlin's Python package and its dependencies: %s\n"
              "Install them with\n  %s %s\nor set DRUMLIN_PYTHON to a Python that has them."
-             % (command, error, python, install))
+             % (command, error.__cause__ or error, python, install))
 )";
 
 struct Interpreter {
@@ -177,8 +178,15 @@ std::vector<char*> Pointers(std::vector<std::string>& texts) {
               fmt::format("cannot {} Python: {}", action, std::generic_category().message(errno)));
 }
 
+// In the child, which may make only the calls that a signal handler may.
+bool StandAside(int socket) {
+  const int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+  return setsid() >= 0 && dup2(socket, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0;
+}
+
 // Not posix_spawn, which cannot make the child end when this process is killed.
-pid_t Start(std::vector<std::string> words) {
+pid_t Start(std::vector<std::string> words, std::optional<int> socket) {
+  ThrowIfInterrupted();
   std::vector<std::string> environment = ChildEnvironment();
   const std::vector<char*> argv = Pointers(words);
   const std::vector<char*> envp = Pointers(environment);
@@ -188,7 +196,8 @@ pid_t Start(std::vector<std::string> words) {
   const pid_t child = fork();
   if (child < 0) FailWithErrno("start");
   if (child > 0) return child;
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
+  if (prctl(PR_SET_PDEATHSIG, socket ? SIGTERM : SIGKILL) == 0 && getppid() == parent &&
+      (!socket || StandAside(*socket))) {
     execve(argv[0], argv.data(), envp.data());
   }
   _exit(kCannotStart);
@@ -207,9 +216,7 @@ int Wait(pid_t child) {
   }
 }
 
-}  // namespace
-
-ExitStatus HandOver(const PythonCall& call) {
+std::vector<std::string> WordsOf(const PythonCall& call) {
   const std::optional<fs::path> checkout = FindCheckout();
   const std::string install = InstallArguments(checkout, call.extra);
   const std::optional<Interpreter> python = FindInterpreter();
@@ -225,16 +232,27 @@ ExitStatus HandOver(const PythonCall& call) {
   words.insert(words.end(), {"-c", std::string(kBootstrap), packages.string(),
                              std::string(call.module), std::string(call.command), install});
   words.insert(words.end(), call.arguments.begin(), call.arguments.end());
+  return words;
+}
 
-  ThrowIfInterrupted();
-  const int status = Wait(Start(std::move(words)));
+}  // namespace
+
+ExitStatus HandOver(const PythonCall& call) {
+  return AwaitPython(Start(WordsOf(call), std::nullopt));
+}
+
+pid_t StartBeside(const PythonCall& call, int socket) { return Start(WordsOf(call), socket); }
+
+ExitStatus AwaitPython(pid_t child) {
+  const int status = Wait(child);
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT && !Interrupted()) std::raise(SIGINT);
   if (Interrupted()) return ExitStatus::kFailure;
   if (WIFSIGNALED(status)) {
     throw Error(ErrorKind::kIo, fmt::format("Python was ended by signal {}", WTERMSIG(status)));
   }
   if (WEXITSTATUS(status) == kCannotStart) {
-    throw Error(ErrorKind::kIo, fmt::format("cannot start {}", python->program.string()));
+    const fs::path program = FindInterpreter().value_or(Interpreter{"Python"}).program;
+    throw Error(ErrorKind::kIo, "cannot start " + program.string());
   }
   return static_cast<ExitStatus>(WEXITSTATUS(status));
 }

@@ -1,6 +1,8 @@
 // Runs the part of a command that lives in the Python package. One thread at a time.
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,5 +26,12 @@ struct PythonCall {
 // this program has loaded; a python3 beside this program; python3 on PATH. A program in a
 // checkout's build folder uses that checkout's package, and an installed one that of its prefix.
 ExitStatus HandOver(const PythonCall& call);
+
+// Starts it to work beside this process, with `socket` as its standard input and no standard
+// output. It leads a session of its own, which Ctrl-C does not reach, and gets SIGTERM when this
+// process ends.
+pid_t StartBeside(const PythonCall& call, int socket);
+// Waits for such a process, and gives its exit status. Throws if a signal ended it.
+ExitStatus AwaitPython(pid_t child);
 
 }  // namespace drumlin::cli

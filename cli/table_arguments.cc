@@ -57,6 +57,7 @@ void AddLoad(CommandLine& line) {
   app.add_flag("--skip-loaded", command.settings.skip_loaded,
                "Pass over files that the table has loaded before")
       ->excludes(replace);
+  line.AllowCluster(app);
   AddCsvOptions(app, command.settings.csv);
 }
 
@@ -65,6 +66,7 @@ void AddSql(CommandLine& line) {
       line.Add<SqlCommand>("sql", "Run SQL from an argument, a file, a pipe or a shell",
                            "  drumlin sql shop \"SELECT SUM(amount) FROM orders\" --profile\n"
                            "  drumlin sql shop -f report.sql --format csv > report.csv\n"
+                           "  drumlin sql shop -f report.sql --cluster local:4\n"
                            "  drumlin sql shop");
   CLI::Option* text = AddText(app, "SQL", command.sql,
                               "Statements, separated by semicolons [standard input, or a shell]");
@@ -72,6 +74,7 @@ void AddSql(CommandLine& line) {
       ->type_name("FILE")
       ->excludes(text);
   app.add_flag("--profile", command.profile, "Show what each statement scanned and pruned");
+  line.AllowCluster(app);
 }
 
 void AddExport(CommandLine& line) {
@@ -119,6 +122,7 @@ void AddMaintain(CommandLine& line) {
   AddCount(app, "--interval", command.interval_seconds, 1, "Between the runs of --watch [60]")
       ->type_name("SECONDS")
       ->needs(watch);
+  line.AllowCluster(app);
 }
 
 void AddRepair(CommandLine& line) {

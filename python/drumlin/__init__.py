@@ -38,9 +38,9 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Gives the DB-API, and the classes that drumlin.analysis makes, on first use."""
-        if name == "dbapi":
-            return importlib.import_module("drumlin.dbapi")
+        """Gives the optional modules, and the classes that drumlin.analysis makes, on first use."""
+        if name in ("dask", "dbapi"):
+            return importlib.import_module(f"drumlin.{name}")
         if name in __all__:
             return getattr(analysis, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -93,6 +93,28 @@ class CancelledError(Error):
     kind = "cancelled"
 
 
+class TaskError(Exception):
+    """An error of the engine on its way from a cluster to the client, which raises it as an Error.
+
+    `kind` is its number, and `position` counts the bytes of the SQL.
+    """
+
+    def __init__(self, kind: int, message: bytes, position: int | None = None) -> None:
+        super().__init__(kind, message, position)
+        self.kind = kind
+        self.message = message
+        self.position = position
+
+    @classmethod
+    def of(cls, kind: type[Error], message: str) -> TaskError:
+        number = next(number for number, known in _CLASSES.items() if issubclass(kind, known))
+        return cls(number, message.encode(errors="replace"))
+
+    def __str__(self) -> str:
+        # Dask replaces an exception whose text is long.
+        return self.message[:1000].decode(errors="replace")
+
+
 class Notice(UserWarning):
     """Something that is no error, but may be a surprise, such as a column loaded as JSON text."""
 

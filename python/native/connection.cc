@@ -2,12 +2,29 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 
+#include "drumlin/fork.h"
 #include "python/native/bindings.h"
 #include "python/native/capsules.h"
 #include "python/native/fields.h"
 
 namespace drumlin::python {
 namespace {
+
+// A session has a cluster for one call only, as a Warehouse shares it with its Connection.
+class ClusterScope {
+ public:
+  ClusterScope(Connection& connection, std::shared_ptr<Cluster> cluster) : connection_(connection) {
+    connection_.UseCluster(std::move(cluster));
+  }
+  ClusterScope(const ClusterScope&) = delete;
+  ClusterScope& operator=(const ClusterScope&) = delete;
+  ~ClusterScope() {
+    if (!IsForkedChild()) connection_.UseCluster(nullptr);
+  }
+
+ private:
+  Connection& connection_;
+};
 
 std::unique_ptr<PyConnection> Connect(Database database) {
   return std::make_unique<PyConnection>(std::make_shared<OpenSession>(std::move(database)));
@@ -126,6 +143,12 @@ OpenSession::OpenSession(Database its_database)
   });
 }
 
+std::shared_ptr<Cluster> PyConnection::UseCluster(std::shared_ptr<Cluster> cluster) {
+  const auto before = clusters_.extract(std::this_thread::get_id());
+  if (cluster != nullptr) clusters_.emplace(std::this_thread::get_id(), std::move(cluster));
+  return before.empty() ? nullptr : std::move(before.mapped());
+}
+
 void PyConnection::Run(const std::function<void(Connection&)>& work, std::string_view sql) {
   const Busy busy;
   std::vector<std::string> notices;
@@ -136,6 +159,8 @@ void PyConnection::Run(const std::function<void(Connection&)>& work, std::string
       return std::exchange(session->notices, {});
     };
     take_notices();  // Those of a call that failed.
+    const auto own = clusters_.find(std::this_thread::get_id());
+    const ClusterScope scope(session->connection, own == clusters_.end() ? nullptr : own->second);
     session.Run([&] { work(session->connection); }, sql);
     notices = take_notices();
   }

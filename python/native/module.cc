@@ -59,6 +59,7 @@ void Bind(nb::module_& module) {
   BindTable(module);
   BindConnection(module);
   BindAnalysis(module);
+  BindCluster(module);
   BindUpkeep();
   BindReplication();
 }

@@ -62,6 +62,7 @@ TEST_F(CApiTest, EveryFunctionChecksItsHandlesAndPointers) {
     drumlin_scan scan;
     drumlin_column column = {sizeof column};
     drumlin_profile profile = {sizeof profile};
+    drumlin_worker_profile worker = {sizeof worker};
     drumlin_planned_scan planned = {sizeof planned};
     drumlin_table_info info = {sizeof info};
     ArrowSchema schema;
@@ -82,6 +83,7 @@ TEST_F(CApiTest, EveryFunctionChecksItsHandlesAndPointers) {
   CHECKS(drumlin_database_close, database);
   CHECKS(drumlin_connect, database, kOptional, &out.connection);
   CHECKS(drumlin_connection_in_transaction, connection, &out.flag);
+  CHECKS(drumlin_connection_use_cluster, connection, -1);
   CHECKS(drumlin_connection_cancel, connection);
   CHECKS(drumlin_connection_close, connection);
   CHECKS(drumlin_load_stream, connection, "t", &out.stream, kOptional, kOptional);
@@ -98,6 +100,7 @@ TEST_F(CApiTest, EveryFunctionChecksItsHandlesAndPointers) {
   CHECKS(drumlin_result_next_row, result, &out.flag);
   CHECKS(drumlin_result_text, result, 0, &out.text, kOptional);
   CHECKS(drumlin_result_profile, result, &out.profile);
+  CHECKS(drumlin_result_worker_profile, result, 0, &out.worker);
   CHECKS(drumlin_result_profile_json, result, &out.json);
   CHECKS(drumlin_result_cancel, result);
   CHECKS(drumlin_result_close, result);

@@ -1,0 +1,1 @@
+"""Tests with real Dask worker processes, which all of them share."""
