@@ -13,7 +13,7 @@ import psutil
 from distributed import Client
 
 import drumlin
-from bench import loading, scale
+from bench import cluster_writes, loading, scale
 from bench.answers import find_difference
 from bench.printing import print_conditions, print_table
 from bench.suite import read_suite
@@ -148,5 +148,8 @@ def report(data: Path, scale_factor: float, partitions: int, runs: int, reuse: b
             f"\nMedians of {runs} interleaved runs after a warm-up, with the same answers. "
             f"The target for the long scan is {TARGET_SPEED_UP}."
         )
+        parquet = loading.table_parquet("lineitem", scale_factor)
+        writes = cluster_writes.speed_rows(data / "written", parquet, [one, two], min(runs, 3))
+        print_table(["writing", "local, s", "1 worker, s", "2 workers, s"], writes)
         print_table([f"on {partitions:,} partitions of eight columns", "cost"], costs)
         print_table(["resizing", "from cache, %", "stolen, %"], _resize_rows(orders, two))

@@ -100,12 +100,12 @@ class Workers:
         """By address."""
         return self.client.run(lambda dask_worker: dask_worker.plugins["drumlin"].kinds_run)
 
-    def kill_at_task(self, number):
+    def kill_at_task(self, number, kind=None):
         """Of the first worker to get that far. The path that it gives exists once one has died."""
         mark = self._gate.with_name("killed")
 
         def die(kinds):
-            if len(kinds) == number:
+            if sum(kind in (None, each) for each in kinds) == number:
                 with contextlib.suppress(FileExistsError):
                     mark.touch(exist_ok=False)
                     os.kill(os.getpid(), signal.SIGKILL)

@@ -67,3 +67,73 @@ def test_advice_from_the_workers_sample_is_the_local_advice(warehouse, shop, wor
     assert [(c.key, c.scanned_fraction) for c in advice.candidates] == [
         (c.key, c.scanned_fraction) for c in local.candidates
     ]
+
+
+def rows_and_sizes(db, table):
+    sizes = f"SELECT row_count FROM information_schema.partitions WHERE table_name = '{table}'"
+    return db.sql(f"SELECT * FROM {table}").to_arrow(), db.sql(sizes).fetchall()
+
+
+@pytest.mark.filterwarnings("ignore:.*loads as JSON text")
+@pytest.mark.parametrize("partition_rows", [700, 4100])
+def test_one_parquet_file_is_split_by_row_group(
+    empty, workers, tmp_path, monkeypatch, partition_rows
+):
+    ids = range(60_000)
+    rows = pa.table({"id": ids, "tags": [[str(n)] * (n % 3) for n in ids]})
+    monkeypatch.chdir(tmp_path)  # The workers are elsewhere.
+    with pq.ParquetWriter("one.parquet", rows.schema) as writer:
+        writer.write_table(rows[:9000], row_group_size=1000)
+        writer.write_table(rows[:0])
+        writer.write_table(rows[9000:], row_group_size=2300)
+    workers.record()
+    empty.load("b", "one.parquet", partition_rows=partition_rows)
+    assert sum(kinds.count("load") for kinds in workers.kinds_run().values()) >= WORKERS
+    with drumlin.connect(empty.path) as local:
+        local.load("a", "one.parquet", partition_rows=partition_rows)
+        assert rows_and_sizes(local, "b") == rows_and_sizes(local, "a")
+
+    empty.sql("CREATE TABLE narrow (id SMALLINT, tags VARCHAR)")
+    with pytest.raises(drumlin.DataError, match=r'^one\.parquet, row 32769, column "id"'):
+        empty.load("narrow", "one.parquet", partition_rows=partition_rows)
+
+
+@pytest.mark.filterwarnings("ignore:.*loads as NULL")
+def test_objects_in_s3_are_split_and_remembered(empty, workers, s3, tmp_path):
+    lines = (f'{n},"a\n{n % 7}"\n' for n in range(80_000))
+    s3.write("in/a.csv", ("id,note\n" + "".join(lines)).encode())
+    pq.write_table(pa.table({"id": range(50_000)}), tmp_path / "b.parquet", row_group_size=4000)
+    s3.write("in/b.parquet", (tmp_path / "b.parquet").read_bytes())
+    workers.record()
+    empty.load("b", s3.url("in"), partition_rows=5000)
+    assert sum(kinds.count("survey") for kinds in workers.kinds_run().values()) > 1
+    with drumlin.connect(empty.path) as local:
+        local.load("a", s3.url("in"), partition_rows=5000)
+        assert rows_and_sizes(local, "b") == rows_and_sizes(local, "a")
+        assert local.load("b", s3.url("in"), skip_loaded=True).rows == 0
+
+
+def test_a_sorted_load_outlives_a_worker_that_holds_some_of_its_rows(empty, workers, order_files):
+    killed = workers.kill_at_task(2, kind="sort")
+    options = {"cluster_by": "HILBERT(tenant_id, customer_id)", "partition_rows": 2000}
+    empty.load("b", order_files, **options)
+    assert killed.exists()
+    workers.wait_until_idle()
+    with drumlin.connect(empty.path) as local:
+        report = local.load("a", order_files, **options)
+        assert rows_and_sizes(local, "b")[0] == rows_and_sizes(local, "a")[0]
+        assert len(rows_and_sizes(local, "b")[1]) <= 1.2 * report.partitions
+        local.maintain()
+        assert local.check().ok and not local.check().notes
+
+
+def test_advice_on_parquet_in_place_is_sampled_by_workers(warehouse, shop, workers, order_files):
+    options = {
+        "files": order_files,
+        "workload": [f"SELECT SUM(amount) FROM o WHERE customer_id = {n}" for n in (5, 900)],
+        "verify": 1,
+    }
+    workers.record()
+    found, local = (db.advise("o", **options).candidates[0] for db in (warehouse, shop))
+    assert any("sample" in kinds for kinds in workers.kinds_run().values())
+    assert found == local
