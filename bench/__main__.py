@@ -113,6 +113,11 @@ def parse_arguments() -> argparse.Namespace:
         help="in place of both suites, time a table in Python: through DuckDB and Polars, exported "
         "to Arrow, and read by key",
     )
+    instead(
+        "--encryption",
+        action="store_true",
+        help="in place of both suites, time lineitem encrypted and plain, warm and cold",
+    )
     arguments = parser.parse_args()
     if arguments.runs is None:
         arguments.runs = 3 if arguments.sort else 7
@@ -295,6 +300,11 @@ def main() -> int:
             cluster.report(
                 data, arguments.scale, arguments.cluster, arguments.runs, arguments.reuse
             )
+        elif arguments.encryption:
+            from bench import encryption
+
+            sizes = (arguments.scale, arguments.threads, arguments.runs)
+            return 0 if encryption.report(data, *sizes, arguments.queries) else 1
         elif arguments.advice:
             advice.report_speed(data / "advice", arguments.advice, arguments.threads)
         elif arguments.accuracy:

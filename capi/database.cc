@@ -13,6 +13,9 @@ DatabaseOptions ReadDatabaseOptions(const drumlin_open_options* given) {
   if (options.device < DRUMLIN_DEVICE_CPU || options.device > DRUMLIN_DEVICE_AUTO) {
     Misuse("the device is {}, which is no DRUMLIN_DEVICE constant", options.device);
   }
+  if (options.key_file != nullptr && *options.key_file == '\0') {
+    Misuse("key_file is empty; it is NULL for a database that is not encrypted");
+  }
   return {.threads = options.threads,
           .memory_limit_bytes = options.memory_limit_bytes,
           .warehouse = UnlessNull(options.warehouse).value_or(""),

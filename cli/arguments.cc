@@ -122,14 +122,22 @@ CLI::App& CommandLine::AddGroup(const std::string& name, const std::string& summ
   return AddWord(app_, name, summary, examples);
 }
 
+CLI::App& CommandLine::AddFormatted(CLI::App& group, const std::string& name,
+                                    const std::string& summary, const std::string& examples) {
+  CLI::App& app = AddWord(group, name, summary, examples);
+  AddChoice(app, "--format", arguments_.format, kFormats, "How to print the result [table]");
+  return app;
+}
+
 CLI::App& CommandLine::AddShared(CLI::App& group, const std::string& name,
                                  const std::string& summary, const std::string& examples,
                                  bool may_be_files) {
-  CLI::App& app = AddWord(group, name, summary, examples);
+  CLI::App& app = AddFormatted(group, name, summary, examples);
   AddOperand(app, may_be_files ? "SOURCE" : "DB", arguments_.database,
              may_be_files ? "A database, or a Parquet file or folder, which is read in place"
                           : "The database: a folder, made by the first write");
-  AddChoice(app, "--format", arguments_.format, kFormats, "How to print the result [table]");
+  AddFile(app, "--key-file", arguments_.options.key_file,
+          "The key that opens, or makes, an encrypted database");
   AddCount(app, "--threads", arguments_.options.threads, 1,
            "How many threads work [one for each core]");
   AddSize(app, "--memory-limit", arguments_.options.memory_limit_bytes,
@@ -172,6 +180,7 @@ std::variant<Arguments, ExitStatus> ParseArguments(int argc, char** argv) {
   AddLayoutCommands(line);
   AddMeasureCommand(line);
   AddForecastCommands(line);
+  AddKeyCommands(line);
   return line.Parse(argc, argv);
 }
 

@@ -110,6 +110,16 @@ struct SuspendForecastCommand {
   SuspendSettings settings;
 };
 
+struct NewKeyCommand {
+  std::string file;
+};
+
+struct RotateKeyCommand {
+  std::string new_key_file;
+};
+
+struct RekeyCommand {};
+
 // What --cluster names.
 struct ClusterChoice {
   std::string address;       // Of a Dask scheduler. Empty for local workers.
@@ -127,7 +137,8 @@ struct Arguments {
   std::variant<LoadCommand, SqlCommand, ExportCommand, GenerateCommand, CheckCommand,
                MaintainCommand, RepairCommand, RecoverCommand, ReplicateCommand, PromoteCommand,
                ClusteringCommand, ReclusterCommand, AdviseCommand, WorkloadCommand, MeasureCommand,
-               RetentionForecastCommand, SuspendForecastCommand, InitCommand>
+               RetentionForecastCommand, SuspendForecastCommand, NewKeyCommand, RotateKeyCommand,
+               RekeyCommand, InitCommand>
       command;
 };
 

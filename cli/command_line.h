@@ -41,12 +41,25 @@ class CommandLine {
     return {app, *command};
   }
 
+  // The same for one that takes no DB, and of the shared flags only --format.
+  template <typename Command>
+  std::pair<CLI::App&, Command&> AddWithoutDatabase(CLI::App& group, const std::string& name,
+                                                    const std::string& summary,
+                                                    const std::string& examples) {
+    CLI::App& app = AddFormatted(group, name, summary, examples);
+    const auto command = std::make_shared<Command>();
+    app.final_callback([this, command] { arguments_.command = *command; });
+    return {app, *command};
+  }
+
   // Gives a command the flag --cluster.
   void AllowCluster(CLI::App& app);
 
   std::variant<Arguments, ExitStatus> Parse(int argc, char** argv);
 
  private:
+  CLI::App& AddFormatted(CLI::App& group, const std::string& name, const std::string& summary,
+                         const std::string& examples);
   CLI::App& AddShared(CLI::App& group, const std::string& name, const std::string& summary,
                       const std::string& examples, bool may_be_files);
 
@@ -58,6 +71,8 @@ class CommandLine {
 void AddTableCommands(CommandLine& line);
 // clustering, recluster, advise and workload.
 void AddLayoutCommands(CommandLine& line);
+// keys new, keys rotate and keys rekey.
+void AddKeyCommands(CommandLine& line);
 // forecast retention and forecast suspend.
 void AddForecastCommands(CommandLine& line);
 

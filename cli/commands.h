@@ -15,6 +15,9 @@ struct Context {
 
 // It makes the folder, so no database is open yet.
 ExitStatus RunInit(const InitCommand& command, const Arguments& arguments);
+// The first needs none, and the second chooses the key to open it with.
+ExitStatus RunNewKey(const NewKeyCommand& command, const Arguments& arguments);
+ExitStatus RunRotateKey(const RotateKeyCommand& command, const Arguments& arguments);
 
 ExitStatus Run(const LoadCommand& command, const Context& context);
 ExitStatus Run(const SqlCommand& command, const Context& context);
@@ -22,6 +25,7 @@ ExitStatus Run(const ExportCommand& command, const Context& context);
 ExitStatus Run(const GenerateCommand& command, const Context& context);
 ExitStatus Run(const CheckCommand& command, const Context& context);
 ExitStatus Run(const MaintainCommand& command, const Context& context);
+ExitStatus Run(const RekeyCommand& command, const Context& context);
 ExitStatus Run(const RepairCommand& command, const Context& context);
 ExitStatus Run(const RecoverCommand& command, const Context& context);
 ExitStatus Run(const ReplicateCommand& command, const Context& context);

@@ -95,6 +95,15 @@ CLI::Option* AddText(CLI::App& app, const std::string& flag, Target& target,
   return AddParsed(app, flag, target, keep, "text", help)->type_name("");
 }
 
+// An empty name, as from a variable that is not set, must not pass for the lack of the flag.
+inline CLI::Option* AddFile(CLI::App& app, const std::string& flag, std::string& target,
+                            const std::string& help) {
+  const auto named = [](const std::string& text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+  };
+  return AddParsed(app, flag, target, named, "the name of a file", help)->type_name("FILE");
+}
+
 template <typename Target>
 CLI::Option* AddOperand(CLI::App& app, const std::string& name, Target& target,
                         const std::string& help) {

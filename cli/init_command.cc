@@ -8,9 +8,12 @@
 namespace drumlin::cli {
 namespace {
 
-std::string Describe(InitMode mode, const std::string& db, const InitReport& report) {
+std::string Describe(const InitSettings& settings, const std::string& db,
+                     const InitReport& report) {
+  const InitMode mode = settings.mode;
   if (mode == InitMode::kCreate) {
-    return fmt::format("Made database {}, with its partitions in {}.", db,
+    return fmt::format("Made {}database {}, with its partitions in {}.",
+                       settings.key_file.empty() ? "" : "encrypted ", db,
                        report.store.empty() ? "its own folder" : report.store);
   }
   const std::string state =
@@ -43,11 +46,13 @@ void ReportLosses(const InitReport& report) {
 }  // namespace
 
 ExitStatus RunInit(const InitCommand& command, const Arguments& arguments) {
-  const InitReport report = InitializeDatabase(arguments.database, command.settings);
+  InitSettings settings = command.settings;
+  settings.key_file = arguments.options.key_file;
+  const InitReport report = InitializeDatabase(arguments.database, settings);
   const auto optional = [](std::string_view name, const std::string& text) {
     return text.empty() ? Figure{name, "", "null"} : Figure::Text(name, text);
   };
-  PrintOutcome(arguments.format, Describe(command.settings.mode, arguments.database, report),
+  PrintOutcome(arguments.format, Describe(settings, arguments.database, report),
                {Figure::Text("folder", report.folder), optional("store", report.store),
                 Figure::Bare("version", std::to_string(report.version)),
                 optional("committed_on", report.committed_on),

@@ -72,11 +72,12 @@ struct LineEditor::State {
   std::unique_ptr<EditLine, void (*)(EditLine*)> editor{nullptr, el_end};
 };
 
-LineEditor::LineEditor() {
+LineEditor::LineEditor(bool keeps_history) {
   UseUtf8();
   // The ncurses of a package searches one folder, and Debian keeps the common terminals in another.
   setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", /*overwrite=*/0);
   state_ = std::make_unique<State>();
+  if (!keeps_history) state_->file.clear();
   // With results sent to a file, the prompt must not follow them there.
   FILE* screen = isatty(STDOUT_FILENO) != 0 ? stdout : stderr;
   state_->editor.reset(el_init("drumlin", stdin, screen, stderr));

@@ -10,7 +10,8 @@ namespace drumlin::cli {
 
 class LineEditor {
  public:
-  LineEditor();
+  // Unless it `keeps_history`, that lasts only as long as the editor.
+  explicit LineEditor(bool keeps_history);
   ~LineEditor();
 
   // With its line end. Nothing at the end of input, or on Ctrl-C.

@@ -26,6 +26,14 @@ ExitStatus RunCommand(const InitCommand& command, const Arguments& arguments) {
   return RunInit(command, arguments);
 }
 
+ExitStatus RunCommand(const NewKeyCommand& command, const Arguments& arguments) {
+  return RunNewKey(command, arguments);
+}
+
+ExitStatus RunCommand(const RotateKeyCommand& command, const Arguments& arguments) {
+  return RunRotateKey(command, arguments);
+}
+
 template <typename Command>
 ExitStatus RunCommand(const Command& command, const Arguments& arguments) {
   std::optional<std::string> files;

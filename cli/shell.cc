@@ -16,8 +16,11 @@ namespace {
 
 class Shell {
  public:
-  Shell(const Connection& connection, StatementRunner& runner)
-      : connection_(connection), runner_(runner) {}
+  // Statements hold values, so those for an encrypted database go in no file.
+  Shell(const Context& context, StatementRunner& runner)
+      : connection_(context.connection),
+        runner_(runner),
+        editor_(/*keeps_history=*/context.arguments.options.key_file.empty()) {}
 
   void Run();
 
@@ -161,7 +164,7 @@ void RunShell(const Context& context, StatementRunner& runner) {
     ReportNotice("there is no database there yet; the first CREATE TABLE makes it");
   }
   context.connection.Execute("ALTER SESSION SET AUTO_RECLUSTER = TRUE");
-  Shell(context.connection, runner).Run();
+  Shell(context, runner).Run();
 }
 
 }  // namespace drumlin::cli

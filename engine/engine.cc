@@ -66,7 +66,7 @@ Engine::Engine(const std::string& path, const DatabaseOptions& options, const Ke
       storage_(OpenStorage(path, *clock_,
                            keys != nullptr ? keys->root() : ReadKeyFile(options.key_file))),
       spill_area_(OpenSpillArea(storage_, options_)),
-      results_(std::make_unique<ResultCache>(storage_.folder())),
+      results_(std::make_unique<ResultCache>(storage_.catalog())),
       background_(std::make_unique<BackgroundReclusterer>(*this)) {
   if (keys != nullptr) storage_.catalog().keys().Learn(*keys);
 }

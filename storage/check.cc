@@ -12,8 +12,10 @@
 #include "storage/cache/data_cache.h"
 #include "storage/cache/fetcher.h"
 #include "storage/catalog/consistency.h"
+#include "storage/catalog/file_generation.h"
 #include "storage/catalog/records.h"
 #include "storage/check_rows.h"
+#include "storage/encryption/sealed_values.h"
 #include "storage/partition/partition_file.h"
 #include "storage/replication/incoming_files.h"
 #include "storage/write/lease.h"
@@ -59,6 +61,7 @@ class Checker {
   bool Attempt(const std::string& file, const std::string& table, Work work);
 
   void ReadCatalog();
+  void NoteUnfinishedKeyChanges(SqliteConnection& sql);
   void CheckKey(const StoredKey& key, const CheckedTable& table) const;
   void ReadFiles(SqliteConnection& sql);
   void ReadFilesOfTables(SqliteConnection& sql);
@@ -80,6 +83,7 @@ class Checker {
   std::vector<CheckedFile> files_;  // By id.
   std::unordered_set<std::string> referenced_;
   std::unordered_set<std::string> incoming_;
+  std::unordered_set<std::string> retired_;
 
   std::mutex mutex_;
   CheckFindings findings_;
@@ -147,6 +151,9 @@ void Checker::ReadCatalog() {
       Report({catalog_path_, table, fmt::format("{} is damaged: {}", catalog_path_, fault)});
     });
   });
+  Attempt(catalog_path_, "", [&] { CheckSealedValues(sql); });
+  NoteUnfinishedKeyChanges(sql);
+  for (const RetiredFile& file : ReadRetiredFiles(sql)) retired_.insert(file.name.PartitionName());
   findings_.tables = ListLiveTables(sql).size();
   for (SqliteRows rows = sql.Query("SELECT table_id, name FROM tables"); rows.Next();) {
     CheckedTable& table = tables_[rows.Integer(0)];
@@ -161,6 +168,16 @@ void Checker::ReadCatalog() {
   for (IncomingFile& file : ReadIncomingFiles(sql, 0)) incoming_.insert(std::move(file.name));
   ReadFiles(sql);
   ReadFilesOfTables(sql);
+}
+
+void Checker::NoteUnfinishedKeyChanges(SqliteConnection& sql) {
+  SqliteRows row = sql.Query("SELECT is_rekeying, has_old_copies FROM encryption");
+  if (!row.Next() || (row.Integer(0) == 0 && row.Integer(1) == 0)) return;
+  const char* advice =
+      row.Integer(0) != 0
+          ? "a rekey was interrupted; `drumlin keys rekey` finishes it"
+          : "an old key may still open copies of it; `drumlin maintain` removes them";
+  findings_.notes.push_back({catalog_path_, "", fmt::format("{}: {}", catalog_path_, advice)});
 }
 
 void Checker::CheckKey(const StoredKey& key, const CheckedTable& table) const {
@@ -309,6 +326,7 @@ void Checker::NoteUnreferenced(const std::vector<std::string>& stored,
     const char* cause =
         IsAnnounced(being_written, name) ? "a running write has yet to commit it"
         : incoming_.contains(name)       ? "a refresh that has not finished copied it"
+        : retired_.contains(name) ? "it was replaced, and maintenance deletes it after its readers"
         : FileId::IsPartitionName(name)
             ? (store_.IsRemote() ? "an interrupted write left it behind, or a restore stranded it"
                                  : "a write that was interrupted left it behind")

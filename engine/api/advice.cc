@@ -4,7 +4,9 @@
 
 #include "engine/advice/table_advice.h"
 #include "engine/api/handle_guard.h"
+#include "engine/api/temporary_folder.h"
 #include "engine/system/history_entry.h"
+#include "storage/catalog/catalog_file.h"
 
 namespace drumlin {
 namespace {
@@ -27,10 +29,14 @@ Advice Connection::Advise(std::string_view table, const AdviceSettings& settings
 
 Advice Connection::AdviseOnFiles(const std::string& path, std::string_view table,
                                  const AdviceSettings& settings) {
-  std::optional<Connection> scratch;
-  if (settings.verify > 0)
-    scratch = Database::Temporary({.clock = Usable(session_)->engine->options().clock}).Connect();
-  Storage* storage = scratch ? &scratch->session_->engine->storage() : nullptr;
+  Engine& engine = *Usable(session_)->engine;
+  std::optional<TemporaryFolder> folder;
+  std::optional<Engine> scratch;
+  if (settings.verify > 0) {
+    scratch.emplace(folder.emplace().path(), DatabaseOptions{.clock = engine.options().clock},
+                    &engine.storage().catalog().keys());
+  }
+  Storage* storage = scratch ? &scratch->storage() : nullptr;
   return RunAdvice(
       Usable(session_), fmt::format("ADVISE {} FROM '{}'", table, path),
       [&](StatementRun& run) { return AdviseOnParquet(run, path, table, settings, storage); });

@@ -1,45 +1,31 @@
 #include "drumlin/database.h"
 
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
-#include <system_error>
 #include <utility>
 
 #include "core/error.h"
 #include "engine/api/handle_guard.h"
+#include "engine/api/temporary_folder.h"
 #include "engine/session.h"
+#include "storage/catalog/catalog_file.h"
 #include "storage/db_folder.h"
+#include "storage/encryption/keyring.h"
 
 namespace drumlin {
 namespace {
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    const char* variable = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): never set here.
-    const std::string parent = variable == nullptr || *variable == '\0' ? "/tmp" : variable;
-    path_ = parent + "/drumlin-XXXXXX";
-    if (mkdtemp(path_.data()) == nullptr) {
-      Fail(ErrorKind::kIo, "cannot make a temporary database in {}: {}", parent,
-           std::generic_category().message(errno));
-    }
+// So that a wrong key is told at once. Damage is left for a statement, or a check, to report.
+void RequireRightKey(CatalogFile& catalog) {
+  try {
+    catalog.BeginRead();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kIo) throw;
   }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
+}
 
 struct NamedEngine {
-  NamedEngine(const std::string& path, const DatabaseOptions& options) : engine(path, options) {}
+  NamedEngine(const std::string& path, const DatabaseOptions& options) : engine(path, options) {
+    RequireRightKey(engine.storage().catalog());
+  }
 
   OpenDatabaseMark mark;
   Engine engine;
@@ -86,6 +72,10 @@ Connection Database::Connect() const {
 
 bool Database::Exists() const { return Usable(engine_)->storage().Exists(); }
 
-DatabaseOptions Database::options() const { return Usable(engine_)->options(); }
+DatabaseOptions Database::options() const {
+  DatabaseOptions options = Usable(engine_)->options();
+  if (const auto root = engine_->storage().catalog().keys().root()) options.key_file = root->path;
+  return options;
+}
 
 }  // namespace drumlin

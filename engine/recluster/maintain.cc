@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "engine/encryption/old_key_copies.h"
 #include "engine/recluster/statement_passes.h"
 #include "engine/remote/db_store.h"
 #include "engine/remote/remote_maintenance.h"
@@ -82,6 +83,7 @@ MaintenanceReport MaintainDatabase(StatementRun& run) {
   // Deleting comes first too: it refuses a damaged catalog, and makes room on a full disk.
   DeleteFiles(run, report);
   DeleteDeadSpill(run, report);
+  FinishKeyChange(run.storage(), [&run] { run.ThrowIfCancelled(); });
   report.cached_results_deleted =
       run.engine().results().store.RemoveExpired(run.context().start_time_us);
   run.engine().warehouses().SuspendIdle(run.context().start_time_us);

@@ -8,6 +8,9 @@
 #include <sstream>
 #include <utility>
 
+#include "drumlin/whole_file.h"
+#include "storage/catalog/catalog_file.h"
+#include "storage/encryption/side_file_seal.h"
 #include "storage/posix_file.h"
 
 namespace drumlin {
@@ -71,30 +74,64 @@ void Append(const std::string& db_folder, const std::string& line) {
   if (!status || is_full) folder.Sync();
 }
 
+std::optional<SideFileSeal> SealOf(CatalogFile& catalog) {
+  return SideFileSeal::For(&catalog, "reclustering log");
+}
+
+// Those that can be unsealed.
+std::vector<std::string> ReadLines(const std::string& path, const SideFileSeal& seal) {
+  const std::optional<PosixFile> log = PosixFile::OpenIfPresent(path, O_RDONLY);
+  if (!log) return {};
+  std::string text(log->Status().st_size, '\0');
+  text.resize(log->ReadAt(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()}));
+  std::istringstream stored(std::move(text));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stored, line);) {
+    if (std::optional<std::string> plain = seal.UnsealText(line))
+      lines.push_back(*std::move(plain));
+  }
+  return lines;
+}
+
 }  // namespace
 
-void AppendToReclusterLog(const std::string& db_folder, const ReclusterRecord& record) noexcept {
+void AppendToReclusterLog(CatalogFile& catalog, const ReclusterRecord& record) noexcept {
   try {
+    const std::optional<SideFileSeal> seal = SealOf(catalog);
+    if (!seal) return;
     Json json;
     VisitFields(record, [&](const char* name, const auto& field) { json[name] = field; });
-    Append(db_folder, json.dump(-1, ' ', false, Json::error_handler_t::replace));
+    Append(catalog.folder().path(),
+           seal->SealText(json.dump(-1, ' ', false, Json::error_handler_t::replace)));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): as the header says.
   }
 }
 
-std::vector<ReclusterRecord> ReadReclusterLog(const std::string& db_folder) {
+std::vector<ReclusterRecord> ReadReclusterLog(CatalogFile& catalog) {
+  const std::optional<SideFileSeal> seal = SealOf(catalog);
+  if (!seal) return {};
   std::vector<ReclusterRecord> records;
   for (const char* name : {kOlderLog, kLog}) {
-    const std::optional<PosixFile> log = PosixFile::OpenIfPresent(db_folder + name, O_RDONLY);
-    if (!log) continue;
-    std::string text(log->Status().st_size, '\0');
-    text.resize(log->ReadAt(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()}));
-    std::istringstream lines(std::move(text));
-    for (std::string line; std::getline(lines, line);) {
+    for (const std::string& line : ReadLines(catalog.folder().path() + name, *seal)) {
       if (std::optional<ReclusterRecord> record = Parse(line)) records.push_back(*record);
     }
   }
   return records;
+}
+
+void ResealReclusterLog(CatalogFile& catalog) {
+  const std::string& db_folder = catalog.folder().path();
+  const std::optional<SideFileSeal> seal = SealOf(catalog);
+  std::optional<PosixFile> folder = PosixFile::OpenIfPresent(db_folder + kFolder, O_RDONLY);
+  if (!seal || !folder) return;
+  folder->Lock();
+  for (const char* name : {kOlderLog, kLog}) {
+    const std::string path = db_folder + name;
+    if (!StatusOf(path)) continue;
+    std::string text;
+    for (const std::string& line : ReadLines(path, *seal)) text += seal->SealText(line) + '\n';
+    WriteWholeFile(path, text);
+  }
 }
 
 }  // namespace drumlin

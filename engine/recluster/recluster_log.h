@@ -1,5 +1,5 @@
-// The passes of reclustering that a DB has had, from every process: lines of JSON in history/.
-// Safe from any thread.
+// The passes of reclustering that a DB has had, from every process: lines of JSON in history/,
+// each sealed if the DB is encrypted. Safe from any thread.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,8 @@
 #include "storage/table_definition.h"
 
 namespace drumlin {
+
+class CatalogFile;
 
 // Some 25,000 passes. A full log takes the place of the one before it.
 inline constexpr uint64_t kReclusterLogBytes = uint64_t{8} << 20;
@@ -26,9 +28,12 @@ struct ReclusterRecord {
 };
 
 // Durably. The record is lost where the disk is full, since the work is committed by now.
-void AppendToReclusterLog(const std::string& db_folder, const ReclusterRecord& record) noexcept;
+void AppendToReclusterLog(CatalogFile& catalog, const ReclusterRecord& record) noexcept;
 
 // Oldest first. It passes over lines that are torn or damaged.
-std::vector<ReclusterRecord> ReadReclusterLog(const std::string& db_folder);
+std::vector<ReclusterRecord> ReadReclusterLog(CatalogFile& catalog);
+
+// Seals each line afresh, under the current database key.
+void ResealReclusterLog(CatalogFile& catalog);
 
 }  // namespace drumlin

@@ -119,7 +119,7 @@ void TablePass::Log() {
   report_.cpu_seconds = arena_.CpuSeconds() - start_cpu_seconds_ + workers_cpu_seconds_;
   report_.credits_used = report_.cpu_seconds / kCpuSecondsPerCredit;
   record_.end_micros = std::max(record_.start_micros, engine_.clock().NowMicros());
-  if (!report_.key.empty()) AppendToReclusterLog(engine_.storage().folder(), record_);
+  if (!report_.key.empty()) AppendToReclusterLog(engine_.storage().catalog(), record_);
 }
 
 void TablePass::Work() {

@@ -17,9 +17,6 @@
 namespace drumlin {
 namespace {
 
-// The older ones serve only where the newest is damaged.
-constexpr size_t kKeptSnapshots = 3;
-
 std::optional<SnapshotName> ParseName(const std::string& text) {
   SnapshotName name;
   const char* const end = text.data() + text.size();
@@ -109,9 +106,10 @@ void CatalogImage::WriteTo(const std::string& path) const {
   UseWriteAheadLog(sql);
 }
 
-void RemoveOldSnapshots(Store& snapshots) {
+size_t RemoveOldSnapshots(Store& snapshots, size_t kept) {
   const std::vector<SnapshotName> names = ListSnapshots(snapshots);
-  for (size_t i = kKeptSnapshots; i < names.size(); ++i) snapshots.Remove(names[i].ToString());
+  for (size_t i = kept; i < names.size(); ++i) snapshots.Remove(names[i].ToString());
+  return names.size() - std::min(kept, names.size());
 }
 
 }  // namespace drumlin

@@ -44,7 +44,9 @@ struct CatalogImage {
   uint64_t checksum = 0;
 };
 
-// Leaves the newest few.
-void RemoveOldSnapshots(Store& snapshots);
+// The older ones serve only where the newest is damaged.
+inline constexpr size_t kKeptSnapshots = 3;
+// Leaves the newest few, and gives the number that it removed.
+size_t RemoveOldSnapshots(Store& snapshots, size_t kept = kKeptSnapshots);
 
 }  // namespace drumlin

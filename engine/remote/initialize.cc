@@ -12,6 +12,7 @@
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
 #include "storage/catalog/timeline.h"
+#include "storage/encryption/keyring.h"
 
 namespace drumlin {
 namespace {
@@ -88,10 +89,10 @@ void RequireUnused(const StorePrefix& prefix) {
   }
 }
 
-void Create(const DbFolder& folder, const StorePrefix& prefix) {
+void Create(const DbFolder& folder, const StorePrefix& prefix, Keyring& keys) {
   folder.Create([&](const std::string& path) {
     RequireUnused(prefix);
-    WriteNewCatalog(path);
+    WriteNewCatalog(path, &keys);
     std::string id;
     {
       SqliteConnection sql(path, SqliteAccess::kReadWrite);
@@ -104,7 +105,7 @@ void Create(const DbFolder& folder, const StorePrefix& prefix) {
 
 // Writes the newest sound one of `names` to `path`, and gives the id of its DB.
 std::string FetchSnapshot(const StorePrefix& prefix, const std::vector<SnapshotName>& names,
-                          const std::string& path, InitReport& report) {
+                          const std::string& path, const Keyring& keys, InitReport& report) {
   if (names.empty()) Fail(ErrorKind::kIo, "{} holds no catalog snapshot to restore", prefix.url);
   report.damaged_snapshots.clear();
   for (const SnapshotName& name : names) {
@@ -120,22 +121,24 @@ std::string FetchSnapshot(const StorePrefix& prefix, const std::vector<SnapshotN
     image->WriteTo(path);
     SqliteConnection sql(path, SqliteAccess::kReadWrite);
     CheckCatalogFormat(sql);
+    Keyring(prefix.url, keys.root()).Unlock(sql);
     return ReadDatabaseId(sql).value_or("");
   }
   Fail(ErrorKind::kCorruption, "every catalog snapshot in {} is damaged, so nothing was restored",
        prefix.snapshots->Describe(""));
 }
 
-void Restore(const DbFolder& folder, const StorePrefix& prefix, InitReport& report) {
+void Restore(const DbFolder& folder, const StorePrefix& prefix, const Keyring& keys,
+             InitReport& report) {
   folder.Create([&](const std::string& path) {
     // A restore that cannot work must not fence off the owner, so the snapshot comes first.
     const std::string previous = CurrentOwnerName(*prefix.owners);
     const std::vector<SnapshotName> names = ListSnapshots(*prefix.snapshots);
-    const std::string id = FetchSnapshot(prefix, names, path, report);
+    const std::string id = FetchSnapshot(prefix, names, path, keys, report);
     Takeover takeover(prefix, previous, Owner::ForFolder(folder.path(), path, id));
     // Until now, the owner could upload another, and delete files that only the first one lists.
     if (const auto latest = ListSnapshots(*prefix.snapshots); latest != names) {
-      FetchSnapshot(prefix, latest, path, report);
+      FetchSnapshot(prefix, latest, path, keys, report);
     }
     {
       SqliteConnection sql(path, SqliteAccess::kReadWrite);
@@ -159,8 +162,9 @@ std::string RequireDatabaseId(CatalogFile& catalog) {
   return std::move(*id);
 }
 
-void Adopt(const DbFolder& folder, const StorePrefix& prefix, InitReport& report) {
-  CatalogFile catalog(folder);
+void Adopt(const DbFolder& folder, const StorePrefix& prefix, const Keyring& keys,
+           InitReport& report) {
+  CatalogFile catalog(folder, keys.root());
   const std::string id = RequireDatabaseId(catalog);
   const std::string previous = CurrentOwnerName(*prefix.owners);
   if (previous.empty() || ReadOwner(*prefix.owners, previous).database_id != id) {
@@ -188,25 +192,26 @@ void Adopt(const DbFolder& folder, const StorePrefix& prefix, InitReport& report
 InitReport InitializeDatabase(const std::string& path, const InitSettings& settings) {
   const OpenDatabaseMark mark;
   const DbFolder folder(path);
+  Keyring keys(folder.path(), ReadKeyFile(settings.key_file));
   InitReport report{.folder = folder.path()};
   if (!settings.store) {
     if (settings.mode != InitMode::kCreate) {
       Fail(ErrorKind::kUsage, "a restore or an adoption needs the URL of the store");
     }
-    folder.Create([](const std::string& catalog) { WriteNewCatalog(catalog); });
+    folder.Create([&](const std::string& catalog) { WriteNewCatalog(catalog, &keys); });
     return report;
   }
   const StorePrefix prefix = StorePrefix::At(*settings.store);
   report.store = prefix.url;
   switch (settings.mode) {
     case InitMode::kCreate:
-      Create(folder, prefix);
+      Create(folder, prefix, keys);
       break;
     case InitMode::kRestore:
-      Restore(folder, prefix, report);
+      Restore(folder, prefix, keys, report);
       break;
     case InitMode::kAdopt:
-      Adopt(folder, prefix, report);
+      Adopt(folder, prefix, keys, report);
       break;
   }
   return report;

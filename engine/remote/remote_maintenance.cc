@@ -28,6 +28,12 @@ std::optional<int64_t> RemoteMaintenance::SaveCatalog(bool will_delete) {
   return image.version;
 }
 
+size_t RemoteMaintenance::ReplaceAllSnapshots() {
+  CatalogImage::Of(folder_.catalog(), folder_.snapshot_scratch())
+      .Upload(*snapshots_, fence_->RequireOwner());
+  return RemoveOldSnapshots(*snapshots_, 1);
+}
+
 void RequireCatalogIsCurrent(CatalogFile& catalog, const StorePrefix& prefix,
                              uint64_t least_generation) {
   // In this order, as another run may commit and upload meanwhile.

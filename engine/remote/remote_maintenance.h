@@ -20,6 +20,8 @@ class RemoteMaintenance {
   // For MaintainDb. Uploads a snapshot unless the newest is the same and nothing will be deleted.
   // Gives the version that it uploaded.
   std::optional<int64_t> SaveCatalog(bool will_delete);
+  // Uploads a snapshot, removes all others, and gives their number.
+  size_t ReplaceAllSnapshots();
 
  private:
   const DbFolder& folder_;

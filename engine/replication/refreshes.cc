@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "engine/encryption/old_key_copies.h"
 #include "engine/remote/remote_maintenance.h"
 #include "engine/replication/diverged_commits.h"
 #include "engine/replication/schedule.h"
@@ -121,6 +122,7 @@ void RefreshJob::Refresh() {
             if (remote != nullptr) SaveTargetCatalog(*remote);
           }};
   RefreshTarget(source().storage(), target().storage(), options, findings_);
+  if (!settings.dry_run) FinishKeyChange(target().storage(), [this] { run_.ThrowIfCancelled(); });
 }
 
 void RefreshJob::SaveTargetCatalog(RemoteMaintenance& remote) {

@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "engine/results/shelf.h"
+#include "storage/catalog/catalog_file.h"
+#include "storage/encryption/side_file_seal.h"
 #include "storage/file_id.h"
 #include "storage/partition/wire.h"
 
@@ -75,7 +77,15 @@ std::optional<Shelf> OpenShelf(const std::string& path, int flags) {
   return Shelf(*std::move(file));
 }
 
+std::optional<SideFileSeal> SealOf(CatalogFile* catalog) {
+  return SideFileSeal::For(catalog, "cached result");
+}
+
 }  // namespace
+
+ResultStore::ResultStore(CatalogFile& catalog) : ResultStore(catalog.folder().path()) {
+  catalog_ = &catalog;
+}
 
 void ResultStore::Entry::Renew(int64_t now_micros) const noexcept {
   const int64_t micros = std::min(now_micros, created_micros + kLifeMicros - kIdleMicros);
@@ -127,46 +137,72 @@ std::optional<ResultStore::Entry> ResultStore::Find(std::span<const uint8_t> key
                                                     uint64_t max_value_bytes,
                                                     int64_t now_micros) const noexcept {
   try {
-    const Places places = PlacesOf(key);
-    std::optional<Entry> entry = ReadShelved(places, now_micros);
-    if (!entry) entry = ReadFile(places, sizeof(Header) + key.size() + max_value_bytes, now_micros);
+    const std::optional<SideFileSeal> seal = SealOf(catalog_);
+    if (!seal) return std::nullopt;
+    if (!seal->is_on()) return FindStored(key, max_value_bytes, now_micros);
+    const Buffer digest = seal->Digest(key);
+    std::optional<Entry> entry =
+        FindStored(digest.bytes(), max_value_bytes + kRecordSealBytes, now_micros);
     if (!entry) return std::nullopt;
-
-    WireReader reader(entry->file.bytes());
-    const auto header = reader.Fixed<Header>();
-    if (header.magic != kMagic || !std::ranges::equal(reader.Bytes(header.key_bytes), key) ||
-        reader.rest().size() > max_value_bytes ||
-        header.checksum != Checksum(header.created_micros, key, reader.rest()) ||
-        now_micros - header.created_micros >= kLifeMicros) {
-      return std::nullopt;
-    }
-    entry->created_micros = header.created_micros;
-    entry->value = reader.rest();
+    std::optional<Buffer> value = seal->Unseal(entry->value, digest.bytes());
+    if (!value) return std::nullopt;
+    entry->file = *std::move(value);
+    entry->value = entry->file.bytes();
     return entry;
   } catch (const std::exception&) {
     return std::nullopt;
   }
 }
 
+std::optional<ResultStore::Entry> ResultStore::FindStored(std::span<const uint8_t> key,
+                                                          uint64_t max_value_bytes,
+                                                          int64_t now_micros) const {
+  const Places places = PlacesOf(key);
+  std::optional<Entry> entry = ReadShelved(places, now_micros);
+  if (!entry) entry = ReadFile(places, sizeof(Header) + key.size() + max_value_bytes, now_micros);
+  if (!entry) return std::nullopt;
+
+  WireReader reader(entry->file.bytes());
+  const auto header = reader.Fixed<Header>();
+  if (header.magic != kMagic || !std::ranges::equal(reader.Bytes(header.key_bytes), key) ||
+      reader.rest().size() > max_value_bytes ||
+      header.checksum != Checksum(header.created_micros, key, reader.rest()) ||
+      now_micros - header.created_micros >= kLifeMicros) {
+    return std::nullopt;
+  }
+  entry->created_micros = header.created_micros;
+  entry->value = reader.rest();
+  return entry;
+}
+
 void ResultStore::Put(std::span<const uint8_t> key, std::span<const uint8_t> value,
                       int64_t now_micros) const noexcept {
   try {
-    const Places places = PlacesOf(key);
-    const Header header{.checksum = Checksum(now_micros, key, value),
-                        .created_micros = now_micros,
-                        .key_bytes = key.size()};
-    const std::array<std::span<const uint8_t>, 3> parts = {
-        {{reinterpret_cast<const uint8_t*>(&header), sizeof header}, key, value}};
-    const uint64_t bytes = sizeof header + key.size() + value.size();
-    if (shelves_ > 0 && bytes <= Shelf::kSlotBytes) {
-      Buffer entry;
-      for (const std::span<const uint8_t> part : parts) entry.Append(part.data(), part.size());
-      Shelve(places, entry.bytes(), now_micros);
-    } else if (TakeRoom(UnitsOf(bytes), now_micros)) {
-      WriteFile(places, parts, now_micros);
-    }
+    const std::optional<SideFileSeal> seal = SealOf(catalog_);
+    if (!seal) return;
+    if (!seal->is_on()) return PutStored(key, value, now_micros);
+    const Buffer digest = seal->Digest(key);
+    PutStored(digest.bytes(), seal->Seal(value, digest.bytes()).bytes(), now_micros);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The query has its rows, and the next one will compute them again.
+  }
+}
+
+void ResultStore::PutStored(std::span<const uint8_t> key, std::span<const uint8_t> value,
+                            int64_t now_micros) const {
+  const Places places = PlacesOf(key);
+  const Header header{.checksum = Checksum(now_micros, key, value),
+                      .created_micros = now_micros,
+                      .key_bytes = key.size()};
+  const std::array<std::span<const uint8_t>, 3> parts = {
+      {{reinterpret_cast<const uint8_t*>(&header), sizeof header}, key, value}};
+  const uint64_t bytes = sizeof header + key.size() + value.size();
+  if (shelves_ > 0 && bytes <= Shelf::kSlotBytes) {
+    Buffer entry;
+    for (const std::span<const uint8_t> part : parts) entry.Append(part.data(), part.size());
+    Shelve(places, entry.bytes(), now_micros);
+  } else if (TakeRoom(UnitsOf(bytes), now_micros)) {
+    WriteFile(places, parts, now_micros);
   }
 }
 

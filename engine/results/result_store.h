@@ -16,6 +16,8 @@
 
 namespace drumlin {
 
+class CatalogFile;
+
 class ResultStore {
  public:
   static constexpr int64_t kIdleMicros = kMicrosPerDay;
@@ -45,6 +47,8 @@ class ResultStore {
         folder_(db_.path() + "/results"),
         room_units_(room_bytes / kUnitBytes),
         shelves_(shelves) {}
+  // If `catalog` is encrypted, values are sealed, and a digest stands for each key.
+  explicit ResultStore(CatalogFile& catalog);
 
   // Empty if it is missing, expired, damaged or has a value of over `max_value_bytes`.
   std::optional<Entry> Find(std::span<const uint8_t> key, uint64_t max_value_bytes,
@@ -56,6 +60,8 @@ class ResultStore {
 
   // Also removes what a crash left. Returns the number of entries and such files.
   uint64_t RemoveExpired(int64_t now_micros) const noexcept;
+  // As if all had expired.
+  void Clear() const noexcept { RemoveExpired(INT64_MAX - kLifeMicros); }
 
  private:
   // Where the entry of one key may be.
@@ -64,6 +70,12 @@ class ResultStore {
     std::string shelf;  // Empty if there are none.
     uint64_t label = 0;
   };
+
+  // These two take keys and values as they are stored, and may throw.
+  std::optional<Entry> FindStored(std::span<const uint8_t> key, uint64_t max_value_bytes,
+                                  int64_t now_micros) const;
+  void PutStored(std::span<const uint8_t> key, std::span<const uint8_t> value,
+                 int64_t now_micros) const;
 
   Places PlacesOf(std::span<const uint8_t> key) const;
   // Neither checks the bytes.
@@ -88,6 +100,7 @@ class ResultStore {
   std::string folder_;
   uint64_t room_units_;
   uint64_t shelves_;
+  CatalogFile* catalog_ = nullptr;
 };
 
 }  // namespace drumlin

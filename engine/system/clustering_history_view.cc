@@ -33,7 +33,7 @@ ViewRows AutomaticClusteringHistoryView(const ViewRequest& request) {
   view.Column("IS_AUTOMATIC", &Row::is_automatic);
   view.Column("ERROR_MESSAGE", [](const Row& r) { return NullUnless(!r.error.empty(), r.error); });
 
-  for (const Row& record : ReadReclusterLog(request.run.storage().folder())) {
+  for (const Row& record : ReadReclusterLog(request.run.storage().catalog())) {
     if (request.database.empty() || SameName(record.name.database, request.database)) {
       view.Add(record);
     }

@@ -1,21 +1,15 @@
 #include "engine/system/statement_record.h"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 
 #include "core/text.h"
 #include "core/utf8.h"
+#include "engine/system/log_framing.h"
 #include "storage/partition/frame.h"
 #include "storage/partition/wire.h"
 
 namespace drumlin {
 namespace {
-
-// No UTF-8 text holds the first byte, so a search past a torn record seldom stops in vain.
-constexpr std::array<uint8_t, 4> kMagic = {0xFF, 'D', 'Q', 'H'};
-// The magic, the body's size and its checksum.
-constexpr size_t kHeaderBytes = kMagic.size() + sizeof(uint32_t) + sizeof(uint64_t);
 
 std::string AsValidText(std::string_view bytes) {
   if (IsValidUtf8(bytes)) return std::string(bytes);
@@ -103,42 +97,21 @@ void VisitFields(Record& record, Fields fields) {
   fields.Bytes(record.parameters);
 }
 
-// The body of the record that `bytes` begin with, if it is whole.
-std::optional<std::span<const uint8_t>> CheckedBody(std::span<const uint8_t> bytes) {
-  WireReader reader(bytes.subspan(kMagic.size()));
-  const auto size = reader.Fixed<uint32_t>();
-  const auto checksum = reader.Fixed<uint64_t>();
-  if (size > reader.rest().size()) return std::nullopt;
-  const std::span<const uint8_t> body = reader.Bytes(size);
-  return Checksum(body) == checksum ? std::optional(body) : std::nullopt;
-}
-
 }  // namespace
 
 Buffer EncodeRecord(const StatementRecord& record) {
-  Buffer bytes(kHeaderBytes);
-  VisitFields(record, FieldWriter{bytes});
-  const std::span<const uint8_t> body = bytes.bytes().subspan(kHeaderBytes);
-  const auto size = static_cast<uint32_t>(body.size());
-  const uint64_t checksum = Checksum(body);
-  uint8_t* header = std::ranges::copy(kMagic, bytes.data()).out;
-  std::memcpy(header, &size, sizeof size);
-  std::memcpy(header + sizeof size, &checksum, sizeof checksum);
-  return bytes;
+  Buffer body;
+  VisitFields(record, FieldWriter{body});
+  return WithLogHeader(body.bytes());
 }
 
 void DecodeRecords(std::span<const uint8_t> bytes,
                    const std::function<void(StatementRecord&)>& visit) {
-  while (true) {
-    bytes = {std::ranges::search(bytes, kMagic).begin(), bytes.end()};
-    if (bytes.size() < kHeaderBytes) return;
-    const std::optional<std::span<const uint8_t>> body = CheckedBody(bytes);
-    bytes = bytes.subspan(body ? kHeaderBytes + body->size() : 1);
-    if (!body) continue;
+  ForEachLogBody(bytes, [&](std::span<const uint8_t> body) {
     StatementRecord record;
-    VisitFields(record, FieldReader{WireReader(*body)});
+    VisitFields(record, FieldReader{WireReader(body)});
     visit(record);
-  }
+  });
 }
 
 }  // namespace drumlin

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from drumlin import analysis
 from drumlin._handle import Column, Progress
 from drumlin.analysis.standalone import advise, clustering, forecast_retention
-from drumlin.database import Connection, LoadReport, connect
+from drumlin.database import Connection, LoadReport, connect, new_key_file
 from drumlin.errors import (
     ArgumentTypeError,
     BindingError,
@@ -78,4 +78,5 @@ __all__ = [
     "clustering",
     "connect",
     "forecast_retention",
+    "new_key_file",
 ]

@@ -53,6 +53,7 @@ def connect(
     *,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    key_file: PathLike | None = None,
     warehouse: str | None = None,
     device: Literal["cpu", "cuda", "cuda-host", "auto"] = "cpu",
     local_spill_limit: int | str | None = None,
@@ -62,7 +63,8 @@ def connect(
     """Opens the database in a folder, which the first write makes.
 
     Without a path, or with ":memory:", it is a temporary one, deleted when the last thing that uses
-    it has closed. A limit is a number of bytes, or a text such as "4GB".
+    it has closed. A limit is a number of bytes, or a text such as "4GB". `key_file` opens, or
+    creates, an encrypted database.
     """
     if path == ":memory:":
         path = None
@@ -77,12 +79,21 @@ def connect(
         path=None if path is None else path_bytes(path),
         threads=optional_count(threads, "threads", least=1) or 0,
         memory_limit=limit(memory_limit, "memory_limit") or 0,
+        key_file=b"" if key_file is None else path_bytes(key_file, "key_file"),
         warehouse="" if warehouse is None else warehouse,
         device=choice(device, "device", _DEVICES),
         local_spill_limit=limit(local_spill_limit, "local_spill_limit") if may_spill else 0,
         device_memory_limit=limit(device_memory_limit, "device_memory_limit") or 0,
     )
     return Connection(native, None if path is None else os.fsdecode(path), on_progress)
+
+
+def new_key_file(path: PathLike) -> str:
+    """Writes a new random key to a file that must not exist, and gives the key's fingerprint."""
+    _load_native()
+    from drumlin import _native
+
+    return _native.new_key_file(path_bytes(path))
 
 
 @functools.cache

@@ -63,6 +63,7 @@ void BindTable(nb::module_& module);
 // These add methods to the connection's class, and so come after BindConnection.
 void BindAnalysis(nb::module_& module);
 void BindCluster(nb::module_& module);
+void BindKeys(nb::module_& module);
 void BindUpkeep();
 
 }  // namespace drumlin::python

@@ -37,6 +37,7 @@ std::unique_ptr<PyConnection> Open(const nb::kwargs& given) {
   Take(given, "local_spill_limit", options.local_spill_limit_bytes);
   Take(given, "device", options.device);
   Take(given, "device_memory_limit", options.device_memory_limit_bytes);
+  options.key_file = Utf8(given["key_file"], "key_file");
   std::optional<std::string> path;
   TakeText(given, "path", path);
   return Unlocked(

@@ -60,6 +60,7 @@ void Bind(nb::module_& module) {
   BindConnection(module);
   BindAnalysis(module);
   BindCluster(module);
+  BindKeys(module);
   BindUpkeep();
   BindReplication();
 }

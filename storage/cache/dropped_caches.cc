@@ -5,21 +5,32 @@
 #include <filesystem>
 
 #include "storage/cache/data_cache.h"
+#include "storage/cache/disk_cache.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/warehouses.h"
 
 namespace drumlin {
+namespace {
 
-void RemoveDroppedCaches(CatalogFile& catalog) {
-  namespace fs = std::filesystem;
-  const fs::path caches = fs::path(DiskCacheFolder(catalog.folder().path(), "0")).parent_path();
-  std::error_code ignored;  // Nothing reads them again, and the next run tries once more.
+namespace fs = std::filesystem;
+
+std::vector<fs::path> ListCaches(const DbFolder& folder) {
+  const fs::path caches = fs::path(DiskCacheFolder(folder.path(), "0")).parent_path();
+  std::error_code ignored;
   std::vector<fs::path> entries;
   for (fs::directory_iterator entry(caches, ignored); entry != fs::directory_iterator();
        entry.increment(ignored)) {
     entries.push_back(entry->path());
   }
+  return entries;
+}
+
+}  // namespace
+
+void RemoveDroppedCaches(CatalogFile& catalog) {
+  const std::vector<fs::path> entries = ListCaches(catalog.folder());
   if (entries.empty()) return;
+  std::error_code ignored;  // Nothing reads them again, and the next run tries once more.
 
   // After the listing, as a warehouse is defined before it caches. An id is never used twice.
   const std::vector<WarehouseDefinition> defined = ReadWarehouses(catalog);
@@ -32,6 +43,10 @@ void RemoveDroppedCaches(CatalogFile& catalog) {
       fs::remove_all(entry, ignored);
     }
   }
+}
+
+void ClearDiskCaches(const DbFolder& folder) {
+  for (const fs::path& entry : ListCaches(folder)) DiskCache(entry, kDefaultDiskCacheBytes).Clear();
 }
 
 }  // namespace drumlin

@@ -5,8 +5,12 @@
 namespace drumlin {
 
 class CatalogFile;
+class DbFolder;
 
 // Removes the disk caches of the warehouses that the catalog no longer has, as far as it can.
 void RemoveDroppedCaches(CatalogFile& catalog);
+
+// Empties those of all warehouses, as far as the disk allows.
+void ClearDiskCaches(const DbFolder& folder);
 
 }  // namespace drumlin

@@ -1,5 +1,6 @@
 #include "storage/catalog/clustering_keys.h"
 
+#include "storage/encryption/sealed_values.h"
 #include "storage/partition/partition_file.h"
 #include "storage/partition/stored_value.h"
 
@@ -57,12 +58,14 @@ std::shared_ptr<const StoredKey> ReadKey(SqliteConnection& sql, int64_t table_id
   SqliteRows rows = sql.Query(
       "SELECT key_id, key_text, details FROM clustering_keys WHERE table_id = ?", table_id);
   if (!rows.Next()) return nullptr;
-  StoredKey key{.id = rows.Count(0), .text = rows.Text(1)};
+  StoredKey key{.id = rows.Count(0),
+                .text = UnsealText(sql, "clustering_keys.key_text", rows.Text(1))};
+  const Buffer details = UnsealBlob(sql, "clustering_keys.details", rows.Blob(2));
   Blaming(
       [&] {
         return "the clustering key of table id " + std::to_string(table_id) + " in " + sql.path();
       },
-      [&] { ParseDetails(rows.Blob(2), key); });
+      [&] { ParseDetails(details.bytes(), key); });
   return std::make_shared<const StoredKey>(std::move(key));
 }
 
@@ -73,7 +76,8 @@ void WriteClustering(SqliteConnection& sql, int64_t table_id, const TableCluster
   if (clustering.key == nullptr) return;
   const StoredKey& key = *clustering.key;
   sql.Run("INSERT INTO clustering_keys (table_id, key_id, key_text, details) VALUES (?, ?, ?, ?)",
-          table_id, key.id, key.text, SerializeDetails(key).bytes());
+          table_id, key.id, SealText(sql, "clustering_keys.key_text", key.text),
+          SealBlob(sql, "clustering_keys.details", SerializeDetails(key).bytes()).bytes());
 }
 
 bool IsSameClustering(const TableClustering& a, const TableClustering& b) {

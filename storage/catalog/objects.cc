@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "storage/catalog/timeline.h"
+#include "storage/encryption/sealed_values.h"
 
 namespace drumlin {
 namespace {
@@ -53,12 +54,13 @@ ViewSummary ReadView(SqliteConnection& sql, int64_t view_id) {
          WHERE view_id = ?)",
       view_id);
   RequireRow(sql, rows, ObjectKind::kView, view_id);
-  ViewSummary view = {.id = view_id,
-                      .name = {rows.Text(0), rows.Text(1), rows.Text(2)},
-                      .created_micros = rows.Integer(3),
-                      .definition = {.query_text = rows.Text(4),
-                                     .context_database = rows.Text(5),
-                                     .context_schema = rows.Text(6)}};
+  ViewSummary view = {
+      .id = view_id,
+      .name = {rows.Text(0), rows.Text(1), rows.Text(2)},
+      .created_micros = rows.Integer(3),
+      .definition = {.query_text = UnsealText(sql, "views.query_text", rows.Text(4)),
+                     .context_database = rows.Text(5),
+                     .context_schema = rows.Text(6)}};
   view.definition.column_names =
       sql.Texts("SELECT name FROM view_columns WHERE view_id = ? ORDER BY position", view_id);
   return view;

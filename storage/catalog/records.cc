@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "storage/catalog/clustering_keys.h"
 #include "storage/encryption/file_keys.h"
+#include "storage/encryption/sealed_values.h"
 #include "storage/partition/partition_file.h"
 
 namespace drumlin {
@@ -108,7 +109,10 @@ std::vector<LoadedFile> ReadLoadedFiles(SqliteConnection& sql, int64_t table_id)
       "SELECT path, size_bytes, modified_nanos, fingerprint FROM loaded_files WHERE table_id = ?",
       table_id);
   std::vector<LoadedFile> files;
-  while (rows.Next()) files.push_back({rows.Text(0), rows.Count(1), rows.Integer(2), rows.Text(3)});
+  while (rows.Next()) {
+    files.push_back({UnsealText(sql, "loaded_files.path", rows.Text(0)), rows.Count(1),
+                     rows.Integer(2), UnsealText(sql, "loaded_files.fingerprint", rows.Text(3))});
+  }
   return files;
 }
 

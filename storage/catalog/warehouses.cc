@@ -4,6 +4,7 @@
 
 #include "core/names.h"
 #include "storage/catalog/catalog_file.h"
+#include "storage/encryption/sealed_values.h"
 
 namespace drumlin {
 namespace {
@@ -31,7 +32,7 @@ Definitions ReadRows(SqliteConnection& sql) {
                    .auto_suspend_seconds = rows.Count(7),
                    .auto_resume = rows.Integer(8) != 0,
                    .initially_suspended = rows.Integer(9) != 0,
-                   .comment = rows.Text(10)});
+                   .comment = UnsealText(sql, "warehouses.comment", rows.Text(10))});
   }
   if (!HasId(all, WarehouseDefinition::kDefaultId)) all.emplace_back();
   std::ranges::sort(all, {}, [](const WarehouseDefinition& one) { return FoldName(one.name); });
@@ -47,7 +48,7 @@ void WriteRow(SqliteConnection& sql, const WarehouseDefinition& warehouse) {
           warehouse.id, WarehouseDefinition::kNewId, warehouse.name, FoldName(warehouse.name),
           warehouse.created_micros, resources.size, resources.threads, resources.memory_limit_bytes,
           resources.disk_cache_bytes, warehouse.auto_suspend_seconds, warehouse.auto_resume,
-          warehouse.initially_suspended, warehouse.comment);
+          warehouse.initially_suspended, SealText(sql, "warehouses.comment", warehouse.comment));
 }
 
 }  // namespace

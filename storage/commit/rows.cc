@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "storage/commit/version_writer.h"
 #include "storage/encryption/file_keys.h"
+#include "storage/encryption/sealed_values.h"
 #include "storage/partition/lineage.h"
 #include "storage/partition/widening.h"
 #include "storage/write/staged_files.h"
@@ -42,20 +43,22 @@ bool StoresOnlyBelow(const PartitionFrame& frame, const TableColumn& lineage, in
 
 void AddLoadedFiles(const VersionWriter& writer, const TableSummary& table,
                     const StagedRows& rows) {
+  SqliteConnection& sql = writer.sql;
+  // SQLite cannot search paths that are sealed.
+  LoadHistory earlier;
+  if (rows.require_unloaded) earlier.Add(ReadLoadedFiles(sql, table.id));
   for (const LoadedFile& file : rows.loaded_files) {
-    if (rows.require_unloaded && !file.fingerprint.empty() &&
-        writer.sql.Integer(R"(SELECT version FROM loaded_files
-                              WHERE table_id = ? AND path = ? AND fingerprint = ? AND version < ?)",
-                           table.id, file.path, file.fingerprint, writer.version)) {
+    if (earlier.StateOf(file) == LoadState::kLoaded) {
       Fail(ErrorKind::kConflict, "another load has meanwhile added {} to table \"{}\"", file.path,
            DisplayName(table.name));
     }
     // One load may name a file twice.
-    writer.sql.Run(R"(INSERT OR IGNORE INTO loaded_files
-                      (table_id, path, fingerprint, version, size_bytes, modified_nanos)
-                      VALUES (?, ?, ?, ?, ?, ?))",
-                   table.id, file.path, file.fingerprint, writer.version, file.size_bytes,
-                   file.modified_nanos);
+    sql.Run(R"(INSERT OR IGNORE INTO loaded_files
+               (table_id, path, fingerprint, version, size_bytes, modified_nanos)
+               VALUES (?, ?, ?, ?, ?, ?))",
+            table.id, SealText(sql, "loaded_files.path", file.path),
+            SealText(sql, "loaded_files.fingerprint", file.fingerprint), writer.version,
+            file.size_bytes, file.modified_nanos);
   }
 }
 

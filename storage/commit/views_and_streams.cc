@@ -4,6 +4,7 @@
 #include "storage/catalog/objects.h"
 #include "storage/catalog/timeline.h"
 #include "storage/commit/version_writer.h"
+#include "storage/encryption/sealed_values.h"
 
 namespace drumlin {
 
@@ -12,7 +13,8 @@ int64_t InsertView(VersionWriter& writer, const NameSlot& slot, const ViewDefini
                                        context_database, context_schema)
                     VALUES (?, ?, ?, ?, ?, ?, ?))",
                  slot.schema_id, slot.name, FoldName(slot.name), writer.version,
-                 definition.query_text, definition.context_database, definition.context_schema);
+                 SealText(writer.sql, "views.query_text", definition.query_text),
+                 definition.context_database, definition.context_schema);
   const int64_t id = writer.sql.LastInsertedId();
   for (size_t i = 0; i < definition.column_names.size(); ++i) {
     writer.sql.Run("INSERT INTO view_columns (view_id, position, name) VALUES (?, ?, ?)", id, i,

@@ -12,13 +12,19 @@
 
 namespace drumlin {
 
-// `column` is "table.column". Unsealing throws kCorruption for what has been changed.
+// `column` is "table.column", and is listed in sealed_values.cc. Unsealing throws kCorruption for
+// what has been changed.
 Buffer SealBlob(SqliteConnection& sql, std::string_view column, std::span<const uint8_t> plain);
 Buffer UnsealBlob(const SqliteConnection& sql, std::string_view column,
                   std::span<const uint8_t> stored);
-// The same, in hexadecimal.
+// An empty text stays empty.
 std::string SealText(SqliteConnection& sql, std::string_view column, std::string_view plain);
 std::string UnsealText(const SqliteConnection& sql, std::string_view column,
                        std::string_view stored);
+
+// Unseals every value of those columns.
+void CheckSealedValues(SqliteConnection& sql);
+// Seals each afresh, under the current database key.
+void ResealValues(SqliteConnection& sql);
 
 }  // namespace drumlin

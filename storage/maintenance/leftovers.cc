@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "storage/catalog/catalog_file.h"
+#include "storage/catalog/file_generation.h"
 #include "storage/catalog/records.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/partition/frame.h"
@@ -43,8 +44,11 @@ bool RecordsOwnName(const Store& store, const std::string& name) {
     frame.Resize(head.size() + tail_bytes);
     const std::span<uint8_t> tail(frame.data() + head.size(), tail_bytes);
     store.Read(name, size - tail_bytes, tail);
-    const FileId id{WireReader(tail).Fixed<decltype(FileId::bytes)>()};
-    return id.PartitionName() == name && PartitionFrame(id, std::move(frame)).file_bytes() == size;
+    const FileId id = PartitionFrame::CheckStored(frame.bytes());
+    if (id.PartitionName() != name) return false;
+    // The key of a sealed one was lost with its row, or never had one.
+    return PartitionFrame::IsSealed(head) ||
+           PartitionFrame(id, std::move(frame)).file_bytes() == size;
   } catch (const Error& error) {
     // A store that has gone away says nothing about the file.
     if (error.kind() == ErrorKind::kIo && store.IsRemote()) throw;
@@ -76,6 +80,7 @@ Leftovers::Leftovers(const Storage& storage) {
     for (SqliteRows rows = sql.Query("SELECT name FROM files"); rows.Next();) {
       wanted.insert(ReadFileId(sql, rows.Blob(0)).PartitionName());
     }
+    for (const RetiredFile& file : ReadRetiredFiles(sql)) wanted.insert(file.name.PartitionName());
     for (std::string& name : ReadStrandedFiles(sql, storage.clock().NowMicros())) {
       wanted.insert(std::move(name));
     }

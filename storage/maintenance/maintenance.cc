@@ -14,6 +14,7 @@
 #include "storage/maintenance/horizons.h"
 #include "storage/maintenance/leftovers.h"
 #include "storage/maintenance/reader_lease_file.h"
+#include "storage/maintenance/retired_files.h"
 #include "storage/write/lease.h"
 
 namespace drumlin {
@@ -248,7 +249,15 @@ MaintenanceFindings Maintenance::Run() {
   storage_.DropAbandonedTables();
   CommitHorizons();
   ReleaseStays();
+  const RetiredFiles retired(catalog_);
+  for (const RetiredFile& file : retired.unused()) {
+    on_progress_(0, 0);
+    Delete({file.name.PartitionName(), file.stored_bytes});
+  }
+  report_.files_in_use += retired.files_in_use();
+  report_.bytes_in_use += retired.bytes_in_use();
   if (save_catalog_) SaveCatalogAndDelete();
+  retired.Forget();
   leftovers.RemoveDeadLeases();
   RemoveDroppedCaches(catalog_);
   return report_;

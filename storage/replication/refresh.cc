@@ -15,6 +15,7 @@
 #include "storage/replication/file_copy.h"
 #include "storage/replication/incoming_files.h"
 #include "storage/replication/merge.h"
+#include "storage/replication/refresh_files.h"
 
 namespace drumlin {
 namespace {
@@ -62,12 +63,12 @@ void Refresh::Run() {
   RequireAllowed();
   target_.catalog().PrepareForWriting();
   // Refreshes take turns, so that an older point never follows a newer one.
-  turn_.emplace(PosixFile::Open(folder.path() + "/refresh.lock", O_RDONLY | O_CREAT));
+  turn_.emplace(PosixFile::Open(RefreshLockPath(folder), O_RDONLY | O_CREAT));
   while (!turn_->TryLock(LockMode::kExclusive)) {
     interrupt_();
     std::this_thread::sleep_for(kLockRetry);
   }
-  ReadSource(folder.catalog() + ".new-source");
+  ReadSource(RefreshScratchPath(folder));
   // The files that the target has must stay until the commit.
   const MaintenanceLock lock(target_, LockMode::kShared, interrupt_);
   Plan(target_.catalog().BeginRead()->sql());

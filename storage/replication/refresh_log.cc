@@ -1,10 +1,14 @@
 #include "storage/replication/refresh_log.h"
 
+#include "storage/encryption/sealed_values.h"
+
 namespace drumlin {
 namespace {
 
 // Ten weeks of one refresh every ten minutes.
 constexpr int64_t kKeptRefreshes = 10'000;
+// An error may quote a statement.
+constexpr std::string_view kErrorColumn = "refreshes.error";
 
 std::vector<DatabaseTransfer> ReadTransfers(SqliteConnection& sql, int64_t refresh_id) {
   std::vector<DatabaseTransfer> databases;
@@ -41,7 +45,7 @@ void AppendRefresh(SqliteConnection& sql, const RefreshRecord& record) {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, '')))",
           record.group, record.source, record.target, record.is_scheduled, record.start_micros,
           record.end_micros, record.version, record.snapshot_micros,
-          record.error);
+          SealText(sql, kErrorColumn, record.error));
   const int64_t id = sql.LastInsertedId();
   for (const DatabaseTransfer& database : record.databases) {
     sql.Run(R"(INSERT INTO refreshed_databases (refresh_id, database_id, name, files, bytes)
@@ -75,7 +79,7 @@ std::vector<RefreshRecord> ReadRefreshes(SqliteConnection& sql) {
          .version = rows.Integer(6),
          .snapshot_micros = rows.Integer(7),
          .superseded_micros = rows.IsNull(8) ? std::nullopt : std::optional(rows.Integer(8)),
-         .error = rows.Text(9),
+         .error = UnsealText(sql, kErrorColumn, rows.Text(9)),
          .databases = ReadTransfers(sql, rows.Integer(10))});
   }
   return records;

@@ -11,6 +11,7 @@
 
 #include "core/error.h"
 #include "storage/db_folder.h"
+#include "storage/encryption/cipher.h"
 #include "storage/file_id.h"
 #include "storage/partition/frame.h"
 #include "storage/posix_file.h"
@@ -119,19 +120,29 @@ class File final : public SpillFile {
   }
 
   Extent Write(std::span<const uint8_t> bytes) override {
-    const std::optional<uint64_t> offset = WriteLocally(bytes);
-    return {offset ? *offset : kRemoteBit | WriteRemotely(bytes), bytes.size(), Checksum(bytes)};
+    return {Put(bytes), bytes.size(), Checksum(bytes)};
   }
 
   void Read(const Extent& extent, std::span<uint8_t> out) const override {
-    if ((extent.offset & kRemoteBit) != 0) {
-      remote_.load()->Read(extent.offset & ~kRemoteBit, out);
-      if (Checksum(out) == extent.checksum) return;
+    Get(extent.offset, out, [&] { return Checksum(out) == extent.checksum; });
+  }
+
+  // Gives their offset.
+  uint64_t Put(std::span<const uint8_t> bytes) {
+    const std::optional<uint64_t> offset = WriteLocally(bytes);
+    return offset ? *offset : kRemoteBit | WriteRemotely(bytes);
+  }
+
+  template <typename IsSound>
+  void Get(uint64_t offset, std::span<uint8_t> out, IsSound is_sound) const {
+    if ((offset & kRemoteBit) != 0) {
+      remote_.load()->Read(offset & ~kRemoteBit, out);
+      if (is_sound()) return;
       Fail(ErrorKind::kIo,
            "a temporary object in the store of {} did not read back as it was written",
            space_.area().options.folder);
     }
-    if (local_->ReadAt(extent.offset, out) != extent.bytes || Checksum(out) != extent.checksum) {
+    if (local_->ReadAt(offset, out) != out.size() || !is_sound()) {
       Fail(ErrorKind::kIo, "a temporary file in {} did not read back as it was written", folder_);
     }
   }
@@ -212,7 +223,35 @@ class File final : public SpillFile {
   RemoteSpill::Holdings holdings_;  // Guarded by `remote_`.
 };
 
-std::unique_ptr<SpillFile> Space::NewFile() { return std::make_unique<File>(*this); }
+// Its key lives and dies with it. An extent's nonce is its number, which is kept only in memory, so
+// bytes from another place in the file do not open.
+class SealedFile final : public SpillFile {
+ public:
+  explicit SealedFile(Space& space) : file_(space) {}
+
+  Extent Write(std::span<const uint8_t> bytes) override {
+    const uint64_t number = extents_++;
+    Buffer sealed(bytes.size() + kTagBytes);
+    Numbered{key_, number}.Seal(bytes, sealed.data());
+    return {file_.Put(sealed.bytes()), bytes.size(), number};
+  }
+
+  void Read(const Extent& extent, std::span<uint8_t> out) const override {
+    Buffer sealed(extent.bytes + kTagBytes);
+    file_.Get(extent.offset, {sealed.data(), sealed.size()},
+              [&] { return Numbered{key_, extent.checksum}.Open(sealed.bytes(), out.data()); });
+  }
+
+ private:
+  File file_;
+  const SecretKey key_ = SecretKey::Random();
+  std::atomic<uint64_t> extents_ = 0;
+};
+
+std::unique_ptr<SpillFile> Space::NewFile() {
+  if (area_->options.sealed) return std::make_unique<SealedFile>(*this);
+  return std::make_unique<File>(*this);
+}
 
 }  // namespace
 

@@ -40,6 +40,24 @@ TEST_F(CApiTest, TheLibraryNamesItself) {
   EXPECT_STREQ(drumlin_status_name(-1), "unknown status");
 }
 
+TEST_F(CApiTest, OpeningTakesAKeyFile) {
+  const std::string key = folder / "key";
+  const std::string path = folder / "db";
+  std::ofstream(key) << std::string(32, 'k');
+  drumlin_open_options options = {.struct_size = sizeof options, .key_file = key.c_str()};
+  drumlin_database_close(database);
+  ASSERT_OK(drumlin_open(path.c_str(), &options, &database));
+  Reconnect({});
+  MakeNumbers(1);
+  EXPECT_EQ(Sql("SELECT SUM(i % 1000) FROM t"), "499500");
+
+  drumlin_database other;
+  EXPECT_EQ(drumlin_open(path.c_str(), nullptr, &other), DRUMLIN_ERROR_IO);
+  EXPECT_THAT(drumlin_last_error_message(), testing::HasSubstr("is encrypted"));
+  options.key_file = "";
+  EXPECT_EQ(drumlin_open(path.c_str(), &options, &other), DRUMLIN_ERROR_USAGE);
+}
+
 TEST_F(CApiTest, OpeningTakesLimitsADeviceAndAWarehouse) {
   ASSERT_OK(Execute("CREATE WAREHOUSE small"));
   drumlin_open_options options = {.struct_size = sizeof options,

@@ -238,6 +238,21 @@ class AnalysisMethods:
 
         return replication.PromotionReport(**self._native.promote())
 
+    def rotate_key(self, new_key_file: PathLike) -> upkeep.KeyRotationReport:
+        """Makes the key in that file the root key of an encrypted database. It rewrites no data."""
+        from drumlin.analysis import upkeep
+
+        path = path_bytes(new_key_file, "new_key_file")
+        return upkeep.KeyRotationReport(**self._native.rotate_key(path))
+
+    def rekey(self) -> upkeep.RekeyReport:
+        """Rewrites every file of an encrypted database under new keys, and makes no version."""
+        from drumlin.analysis import upkeep
+
+        start = time.perf_counter()
+        fields = self._native.rekey()
+        return upkeep.RekeyReport(**fields, elapsed_ms=_ms_since(start))
+
     def recover(self, table: str, at: str | datetime.date, new_table: str) -> upkeep.RecoveryReport:
         """Makes a table from the rows that another had at a time, even from fail-safe.
 

@@ -116,6 +116,27 @@ class MaintenanceReport(Record):
 
 
 @dataclass(frozen=True)
+class KeyRotationReport(Record):
+    """The fingerprints are equal if the database had the new key already."""
+
+    old_fingerprint: str
+    fingerprint: str
+    snapshots_deleted: int
+
+
+@dataclass(frozen=True)
+class RekeyReport(Record):
+    """Files in use are old ones that readers still hold. Maintenance deletes them later."""
+
+    files_rewritten: int
+    bytes_rewritten: int
+    files_in_use: int
+    bytes_in_use: int
+    resumed: bool
+    elapsed_ms: float
+
+
+@dataclass(frozen=True)
 class RecoveryReport(Record):
     """`table` is the new one. `version` and `committed_on` are its source's."""
 
