@@ -62,6 +62,7 @@ def test_nothing_goes_stale_when_a_failback_reuses_ids_and_versions(a, b, site):
     with a.db.table("u") as pinned:
         assert len(b.db.replicate(a, discard_diverged=True).diverged) == 3
         assert a.rows(query) == site("a").rows(query) == [(3, 3, 3, "b")]
+        assert a.db.maintain().files_deleted == 0
         assert pa.table(pinned)["i"].to_pylist() == [2]
     with pytest.raises(drumlin.BindingError, match="failback has discarded"):
         a.rows(f"SELECT * FROM t AT(STATEMENT => '{reading}')")
