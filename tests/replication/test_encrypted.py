@@ -95,3 +95,22 @@ def test_a_refresh_does_not_undo_a_rotation_of_the_secondary(a, site, keys):
     a.run("INSERT INTO t VALUES (4)")
     a.db.replicate(b)
     assert site("b", key_file=keys[1]).rows(STATE) == a.rows(STATE)
+
+
+def test_a_lost_file_comes_again_under_the_name_that_the_primary_has_for_it(a, site, keys):
+    b = site("b", key_file=keys[0])
+    a.db.replicate(b)
+    a.db.rekey()
+    assert b.values("SELECT COUNT(*) FROM t") == [4]
+    (b.path / "data" / b.files()[0]).unlink()
+    assert a.db.replicate(b).files_copied == 1
+    assert b.values("SELECT i FROM t") == [0, 1, 2, 3] and b.db.check()
+
+
+def test_a_rekey_during_a_refresh_takes_no_file_from_it(a, site, keys):
+    a.numbers("t", 8)
+    other = site("a", key_file=keys[0])
+    pending = a.while_copying(lambda: (other.db.rekey(), other.db.maintain()))
+    b = site("b", key_file=keys[0])
+    assert a.db.replicate(b).files_copied == 12 and not pending
+    assert b.rows(STATE) == a.rows(STATE) and b.db.check()
