@@ -20,6 +20,8 @@ def client():
         local_cluster(WORKERS, threads=1, silence_logs=logging.CRITICAL) as cluster,
         Client(cluster, set_as_default=False) as connected,
     ):
+        with drumlin.connect() as db:
+            Warehouse(connected, db).close()  # The workers keep their engines.
         yield connected
 
 

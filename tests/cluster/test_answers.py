@@ -1,5 +1,6 @@
 """The workers give the local answers, from a folder and from S3, with and without encryption."""
 
+import json
 import os
 import random
 import shutil
@@ -82,6 +83,28 @@ def test_over_s3(client, shop, order_files, s3, tmp_path):
         warehouse = Warehouse(client, local)
         load_and_compare(warehouse, local, shop, order_files)
     assert len(s3.names("data")) > ROWS // 5000 and not (tmp_path / "db/data").exists()
+
+
+def test_of_an_encrypted_database(client, shop, order_files, tmp_path):
+    keys = {name: tmp_path / name for name in ("key", "copy", "wrong", "next")}
+    for name in ("key", "wrong", "next"):
+        subprocess.run(["drumlin", "keys", "new", keys[name]], check=True)
+    shutil.copy(keys["key"], keys["copy"])
+    with drumlin.connect(tmp_path / "db", key_file=keys["key"]) as local:
+        load_and_compare(Warehouse(client, local), local, shop, order_files)
+        assert_same(Warehouse(client, local, key_file=keys["copy"]), shop, TOTALS)
+        for path, text in ((keys["wrong"], "wrong key"), (tmp_path / "absent", "absent")):
+            with pytest.raises(drumlin.IoError, match=text):
+                Warehouse(client, local, key_file=path).sql(TOTALS).fetchall()
+    assert not any(b"delivered" in file.read_bytes() for file in tmp_path.glob("db/data/*"))
+
+    rotate = ["keys", "rotate", "db", "--key-file=key", "--new-key-file=next"]
+    subprocess.run(["drumlin", *rotate], check=True, cwd=tmp_path)
+    flags = ["--key-file=next", "--format=json", "--cluster", client.scheduler.address]
+    printed = subprocess.check_output(["drumlin", "sql", "db", ALL_ROWS, *flags], cwd=tmp_path)
+    answer = json.loads(printed)
+    assert [tuple(row) for row in answer["rows"]] == shop.sql(ALL_ROWS).fetchall()
+    assert any(worker["bytes_scanned"] for worker in answer["profile"]["workers"])
 
 
 @pytest.mark.parametrize(("maker", "share"), [(QueryMaker, 1), (JoinMaker, 0.4)])

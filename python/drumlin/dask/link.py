@@ -24,6 +24,7 @@ _MAGIC = b"DCL\x01"  # The last byte is the version.
 _HEAD = struct.Struct("<4sI")
 # A paused worker counts, so that its partitions stay its own.
 _TAKING_TASKS = ("init", "running", "paused")
+_SCHEDULER_LOST = "the Dask client has lost its scheduler"
 # The event loop holds its tasks only weakly.
 _ERRANDS: set[asyncio.Task[None]] = set()
 
@@ -53,6 +54,8 @@ def explain(error: BaseException) -> TaskError:
         )
     if isinstance(error, concurrent.futures.CancelledError | asyncio.CancelledError):
         reason = getattr(error, "reason", None)
+        if reason == "scheduler-connection-lost":
+            return TaskError.of(IoError, _SCHEDULER_LOST)
         if reason in (None, "unknown"):
             reason = "its client was closed, or its futures were cancelled"
         return TaskError.of(IoError, f"Dask called the work off: {reason}")
@@ -90,7 +93,7 @@ class Server:
         self._client = client
         self._settings = settings
         self._scheduler_id: str | None = None
-        self._workers: list[dict[str, Any]] = []
+        self.workers: list[dict[str, Any]] = []
         self._jobs: dict[int, _Job] = {}
 
     async def prepare(self) -> None:
@@ -105,7 +108,7 @@ class Server:
                 self._scheduler_id = identity["id"]
         except Exception as error:
             raise explain(error) from None
-        self._workers = [
+        self.workers = [
             {"address": address, "name": str(about["name"]), "threads": about["nthreads"]}
             for address, about in identity["workers"].items()
             if about["status"] in _TAKING_TASKS
@@ -115,7 +118,7 @@ class Server:
         """After prepare(). It takes the socket over, and ends when the engine closes its end."""
         reader, self._writer = await asyncio.open_connection(sock=link)
         try:
-            self._send(encode({"op": "workers", "workers": self._workers}))
+            self._send(encode({"op": "workers", "workers": self.workers}))
             while True:
                 magic, count = _HEAD.unpack(await reader.readexactly(_HEAD.size))
                 if magic != _MAGIC:
@@ -147,7 +150,7 @@ class Server:
         # The list is only advice, and the job that follows will tell of the fault.
         with contextlib.suppress(TaskError):
             await self.prepare()
-        self._send(encode({"op": "workers", "workers": self._workers}))
+        self._send(encode({"op": "workers", "workers": self.workers}))
 
     def _submit(self, tasks: list[graph.Described], works: list[bytes]) -> _Job:
         try:
@@ -175,7 +178,7 @@ class Server:
         if self._client.status in ("closing", "closed"):
             raise TaskError.of(IoError, "the Dask client is closed, or has lost its scheduler")
         if self._client.status != "running":
-            raise TaskError.of(IoError, "the Dask client has lost its scheduler")
+            raise TaskError.of(IoError, _SCHEDULER_LOST)
 
     def _send(self, message: list[bytes]) -> None:
         # No need to wait for room: the engine asks for only a few tasks more than it has taken.
@@ -185,6 +188,8 @@ class Server:
 
 def _start(errand: Coroutine[Any, Any, None]) -> None:
     started = asyncio.create_task(errand)
+    # Dask leaves some loops running at exit, and asyncio would report each link that is still open.
+    setattr(started, "_log_destroy_pending", False)  # noqa: B010
     _ERRANDS.add(started)
     started.add_done_callback(_ERRANDS.discard)
 

@@ -13,7 +13,7 @@ from drumlin._arguments import PathLike, optional_count, path_bytes, size
 from drumlin._handle import ProgressCallback
 from drumlin.dask import link, worker
 from drumlin.database import Connection, _load_native, connect
-from drumlin.errors import UsageError, wrong_type
+from drumlin.errors import UsageError, warn, wrong_type
 
 if TYPE_CHECKING:
     from drumlin import _native
@@ -62,6 +62,8 @@ class Warehouse(Connection):
         self._path = self._db.path
         self._on_cluster = _OnCluster(self._db._native, client, server)
         self._native = cast("_native.Connection", self._on_cluster)
+        if not server.workers:
+            warn("the Dask cluster has no worker yet, and a statement will wait for one")
 
     @property
     def client(self) -> Client:
