@@ -37,8 +37,9 @@ void WriteState(SqliteConnection& sql, const Keyring& keys, const RootKey& root,
     sql.Run("INSERT OR REPLACE INTO database_keys (database_key_id, wrapped_key) VALUES (?, ?)", id,
             WrapDatabaseKey(id == current.id ? root.key : current.key, find(id)).bytes());
   }
-  sql.Run(R"(UPDATE encryption SET has_old_copies = 
-                 has_old_copies OR database_key_id <> ?1 OR root_fingerprint <> ?2,
+  // An old root key has seen the database key of an interrupted rekey, so the next starts afresh.
+  sql.Run(R"(UPDATE encryption SET is_rekeying = is_rekeying AND root_fingerprint = ?2,
+               has_old_copies = has_old_copies OR database_key_id <> ?1 OR root_fingerprint <> ?2,
                database_key_id = ?1, root_fingerprint = ?2, rotations = ?3,
                revision = revision + 1)",
           current.id, root.key.Fingerprint(), state.rotations);
@@ -59,8 +60,6 @@ void ChangeRootKey(SqliteConnection& sql, const RootKey& root) {
   KeyState state = ReadState(sql);
   ++state.rotations;
   WriteState(sql, *KeysOf(sql), root, state);
-  // The old root key has seen the database key of an interrupted rekey, so the next starts afresh.
-  sql.Run("UPDATE encryption SET is_rekeying = 0");
 }
 
 void ChangeDatabaseKey(SqliteConnection& sql) {

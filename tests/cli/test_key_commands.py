@@ -161,7 +161,8 @@ def test_rekey_replaces_every_key_and_file_and_makes_no_version(db):
     assert report["ok"] and report["notes"] == []
 
 
-def test_rekey_names_a_damaged_file_and_loses_nothing(db):
+@pytest.mark.parametrize("is_rotated", [False, True])
+def test_rekey_names_a_damaged_file_and_loses_nothing(db, new, is_rotated):
     db.numbers(100, "--partition-rows", 50)
     files = db.data_files()
     sound = files[0].read_bytes()
@@ -170,7 +171,9 @@ def test_rekey_names_a_damaged_file_and_loses_nothing(db):
     assert db.data_files() == files
     files[0].write_bytes(sound)
     assert "rekey was interrupted" in db.run("check").stdout
-    assert db.json("keys rekey")["resumed"]
+    if is_rotated:
+        db.rotate(new)
+    assert db.json("keys rekey")["resumed"] != is_rotated
     assert db.rows("SELECT SUM(i) FROM t") == [[4950]]
 
 

@@ -178,7 +178,7 @@ TEST_F(Encryption, ARekeyThatFailsAtAnyCallLosesAndLeavesNothing) {
   EXPECT_GT(nth, 6);
   EXPECT_EQ(Maintain(storage).files_deleted, 3);
   EXPECT_EQ(ReadNumbers(storage, "t"), Sequence(0, 15));
-  EXPECT_TRUE(IsSound(storage));
+  EXPECT_TRUE(storage.Check().problems.empty());
 }
 
 TEST_F(Encryption, AViewFromBeforeARekeyFindsTheNewFiles) {
