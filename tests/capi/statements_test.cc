@@ -53,7 +53,7 @@ TEST_F(CApiTest, OpeningTakesAKeyFile) {
 
   drumlin_database other;
   EXPECT_EQ(drumlin_open(path.c_str(), nullptr, &other), DRUMLIN_ERROR_IO);
-  EXPECT_THAT(drumlin_last_error_message(), testing::HasSubstr("is encrypted"));
+  EXPECT_NE(std::string(drumlin_last_error_message()).find("is encrypted"), std::string::npos);
   options.key_file = "";
   EXPECT_EQ(drumlin_open(path.c_str(), &options, &other), DRUMLIN_ERROR_USAGE);
 }
