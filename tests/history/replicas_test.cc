@@ -237,7 +237,8 @@ void Replicas::Compare(size_t site, const std::string& query, bool is_owed) {
 void Replicas::Finish() {
   if (uses_groups_) return;
   Try(primary_, "DROP DATABASE IF EXISTS d");
-  for (int table = 0; table < 3; ++table) Try(primary_, fmt::format("DROP TABLE main.public.t{}", table));
+  for (int table = 0; table < 3; ++table)
+    Try(primary_, fmt::format("DROP TABLE main.public.t{}", table));
   for (size_t site = 0; site < kSites; ++site) {
     if (site != primary_) Refresh(site, "");
   }
