@@ -102,7 +102,7 @@ std::optional<fs::path> FindCheckout() {
 std::optional<fs::path> FindInstalledPackages() {
   std::error_code ignored;
   for (const fs::path& folder : fs::directory_iterator(OwnFolder() / "../lib", ignored)) {
-    const fs::path packages = (folder / "site-packages").lexically_normal();
+    fs::path packages = (folder / "site-packages").lexically_normal();
     if (Exists(packages / "drumlin/__init__.py")) return packages;
   }
   return std::nullopt;

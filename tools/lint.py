@@ -144,8 +144,10 @@ def tidy_unit(unit: Path, command: list[str], passed_marker: Path) -> bool:
 def clang_tidy(files: list[Path]) -> bool:
     commands = compile_commands()
     units = units_covering(files, sorted(commands))
-    header_flags = ["-xc++-header", *next(iter(commands.values()))]
-    commands |= {unit: header_flags for unit in units if unit.suffix == ".h"}
+    usual = next(iter(commands.values()))
+    commands |= {unit: ["-xc++-header", *usual] for unit in units if unit.suffix == ".h"}
+    # The examples are a project of their own, which is built against an installed Drumlin.
+    commands |= {unit: usual for unit in units if unit.match("examples/*.cc")}
     unbuilt = sorted(units - commands.keys())
     for file in unbuilt:
         print(f"{file}: no target builds this file, so clang-tidy cannot check it")

@@ -16,6 +16,7 @@ const Pointer& NotMovedFrom(const Pointer& state, const char* class_name) {
   if (state == nullptr) [[unlikely]] {
     FailMovedFrom(class_name);
   }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is a member of the handle.
   return state;
 }
 
