@@ -75,6 +75,7 @@ std::vector<ClusterTask::Input> AddSurveys(JobBuilder& builder, const Buffer& bo
   const size_t cuts =
       builder.Add({.kind = TaskKind::kCutText, .label = "cut", .parts = count}, body.bytes());
   std::vector<ClusterTask::Input> surveys;
+  surveys.reserve(count);
   for (size_t part = 0; part < count; ++part) {
     surveys.push_back(
         {builder.Add({.kind = TaskKind::kSurveyText, .label = "survey", .inputs = {{cuts, part}}},

@@ -86,6 +86,7 @@ Rules ReadRules(const Buffer& bytes) {
 // A page for each bucket that has any of the rows.
 Buffer CutIntoPages(const Batch& batch, uint64_t first_row, const Rules& rules) {
   std::vector<const Column*> columns;
+  columns.reserve(batch.columns.size());
   for (const Column& column : batch.columns) columns.push_back(&column);
   std::vector<uint64_t> places(batch.rows);
   std::iota(places.begin(), places.end(), first_row);
