@@ -70,7 +70,7 @@ bool IsWorkersOwn(ErrorKind kind) {
 
 }  // namespace
 
-struct Worker::State {
+struct [[gnu::visibility("hidden")]] Worker::State {
   explicit State(const WorkerOptions& given)
       : options(given),
         capacity({.threads = given.threads, .memory_limit_bytes = given.memory_limit_bytes}),

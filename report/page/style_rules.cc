@@ -204,7 +204,8 @@ h3 + .strips { margin-top: .5rem; }
   section { margin-top: 3rem; }
   .counts { grid-template-columns: minmax(0, 1fr); }
   .strips { display: block; }
-  .strips > div { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 0 1rem; align-items: baseline; margin-top: .4rem; }
+  .strips b { white-space: normal; }
+  .strips > div { display: grid; grid-template-columns: minmax(6rem, 1fr) auto; gap: 0 1rem; align-items: baseline; margin-top: .4rem; }
   .strips > div svg { grid-area: 2 / 1 / 3 / 3; min-height: 2rem; }
   .tiles { grid-template-columns: 1fr 1fr; }
   .tiles > div:nth-child(odd) { border-left: 0; }
@@ -213,7 +214,7 @@ h3 + .strips { margin-top: .5rem; }
   .list, .list tbody { display: block; font-size: .875rem; }
   .list thead { display: none; }
   .list tbody { padding: .7rem .6rem; }
-  .list tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(4.7rem, 1fr)); gap: .45rem .3rem; }
+  .list tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(5.3rem, 1fr)); gap: .45rem .3rem; }
   .list tbody th, .list td, .list .remarks { width: auto; padding: 0; }
   .list tbody th, .list .remarks { grid-column: 1 / -1; }
   .list tbody th { font-weight: 600; }

@@ -22,7 +22,7 @@ def functions_in(node, is_public=True):
     """Each function's symbol, and whether a program that calls it needs the library to have it."""
     if node["kind"] in FUNCTIONS and "mangledName" in node:
         has_body = any(child["kind"] == "CompoundStmt" for child in node.get("inner", []))
-        marks = {"isImplicit", "explicitlyDefaulted", "explicitlyDeleted", "inline"}
+        marks = {"isImplicit", "explicitlyDefaulted", "explicitlyDeleted", "inline", "pure"}
         yield node["mangledName"], is_public and not has_body and not marks & node.keys()
     elif node["kind"] in SCOPES:
         is_open = node.get("tagUsed") != "class"
