@@ -1,5 +1,6 @@
 #include "cli/line_editor.h"
 
+#include <fmt/format.h>
 #include <histedit.h>
 #include <langinfo.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "drumlin/error.h"
@@ -63,6 +65,23 @@ char* PromptOf(EditLine* editor) {
   return static_cast<std::string*>(prompt)->data();
 }
 
+// The ncurses of a package names its folders in hexadecimal, and so finds none of the system's
+// terminals. It does take a whole description in place of a folder.
+void OfferSystemTerminal() {
+  const char* name = std::getenv("TERM");
+  if (name == nullptr || *name == '\0' || std::getenv("TERMINFO") != nullptr) return;
+  for (const char* folder : {"/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo"}) {
+    std::ifstream file(fmt::format("{}/{}/{}", folder, name[0], name), std::ios::binary);
+    std::string digits;
+    for (char byte = 0; file.get(byte);) {
+      digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    }
+    if (digits.empty()) continue;
+    setenv("TERMINFO", ("hex:" + digits).c_str(), /*overwrite=*/0);
+    return;
+  }
+}
+
 }  // namespace
 
 struct LineEditor::State {
@@ -74,8 +93,7 @@ struct LineEditor::State {
 
 LineEditor::LineEditor(bool keeps_history) {
   UseUtf8();
-  // The ncurses of a package searches one folder, and Debian keeps the common terminals in another.
-  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", /*overwrite=*/0);
+  OfferSystemTerminal();
   state_ = std::make_unique<State>();
   if (!keeps_history) state_->file.clear();
   // With results sent to a file, the prompt must not follow them there.

@@ -172,7 +172,7 @@ files = pyarrow.fs.S3FileSystem(
     endpoint_override="{s3.endpoint}", region=os.environ["AWS_REGION"],
     access_key=os.environ["AWS_ACCESS_KEY_ID"], secret_key=os.environ["AWS_SECRET_ACCESS_KEY"])
 db.load("t", pyarrow.parquet.read_table("{s3.path("t.parquet")}", filesystem=files))
-print(db.sql("SELECT SUM(a) FROM t").fetchall())
+print(db.sql("SELECT SUM(a)::INT FROM t").fetchall())
 """
     assert venv.run("python", "-c", script, **aws_variables()) == "[(84,)]\n"
 
