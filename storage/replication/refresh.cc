@@ -27,6 +27,8 @@ class Refresh {
   Refresh(Storage& source, Storage& target, const RefreshOptions& options,
           RefreshFindings& findings)
       : source_(source), target_(target), options_(options), findings_(findings) {}
+  Refresh(const Refresh&) = delete;
+  Refresh& operator=(const Refresh&) = delete;
 
   void Run();
   void DryRun();

@@ -12,7 +12,8 @@ thread_local size_t allocations_to_failure = 0;
 }  // namespace
 
 void* operator new(size_t size) {
-  const bool fails = allocations_to_failure > 0 && --allocations_to_failure == 0;
+  const bool fails = allocations_to_failure == 1;
+  if (allocations_to_failure > 0) --allocations_to_failure;
   void* memory = fails ? nullptr : std::malloc(size);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;

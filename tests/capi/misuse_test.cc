@@ -209,7 +209,8 @@ TEST_F(CApiTest, OfManyThreadsThatUseAndCloseAResultOneCloses) {
       }
       closes += drumlin_result_close(result) == DRUMLIN_OK;
     };
-    std::array{std::jthread(work), std::jthread(work), std::jthread(work)};
+    std::array threads{std::jthread(work), std::jthread(work), std::jthread(work)};
+    for (std::jthread& thread : threads) thread.join();
     ASSERT_EQ(closes, 1);
   }
 }

@@ -100,6 +100,7 @@ TEST_F(CScanTest, SplitsAreReadOnTheHostsThreads) {
   ASSERT_LE(Splits(), 3);
   std::atomic<int64_t> sum = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(Splits());
   for (size_t split = 0; split < Splits(); ++split) {
     threads.emplace_back([&, split] {
       drumlin_result result;

@@ -27,7 +27,7 @@ class ClusterWritesFixture : public DatabaseFixture {
   }
 
   // Calls `act` before the run of the `nth` task with that label, counting from 1.
-  void BeforeTask(const std::string& label, int nth, std::function<void(ClusterTask&)> act) {
+  void BeforeTask(const std::string& label, int nth, const std::function<void(ClusterTask&)>& act) {
     UseCluster({.shuffled = true, .before_run = [=](ClusterTask& task) mutable {
                   if (task.label == label && --nth == 0) act(task);
                 }});
