@@ -21,6 +21,8 @@ from installed import EXAMPLES, HISTORY, ROOT, in_dist, run
 
 PYTHON = os.environ.get("DRUMLIN_TEST_PYTHON") or shutil.which("python3", path=os.defpath)
 COMPILER = ["c++", "cc", "g++", "gcc", "ar", "as", "ld", "nm", "ranlib", "strip"]
+# Debian's compiler also has longer names, and its Python asks for those.
+COMPILER += [path.name for path in Path("/usr/bin").glob("*-linux-gnu-g[c+][c+]")]
 # What a download needs, and what lets a compiler cache serve the build.
 KEPT = ("HOME", "XDG_", "PIP_", "SSL_", "HTTP", "http", "NO_PROXY", "no_proxy", "CCACHE_", "CMAKE_")
 SESSION = """
