@@ -53,6 +53,8 @@ async def _serve(given: argparse.Namespace, engine: socket.socket) -> None:
     assert serving is not None
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGTERM, serving.cancel)
+    # The loop closes the pipe that signals are written to before it removes their handlers.
+    serving.add_done_callback(lambda _: signal.signal(signal.SIGTERM, signal.SIG_IGN))
 
     def begin_closing() -> None:
         loop.add_signal_handler(signal.SIGTERM, lambda: None)
