@@ -41,9 +41,13 @@ def _sorted(rows: list[Row], tolerances: Sequence[Tolerance]) -> list[Row]:
 
 
 def find_difference(
-    ours: list[Row], theirs: list[Row], ordered: bool, tolerances: Sequence[Tolerance] = ()
+    ours: list[Row],
+    theirs: list[Row],
+    ordered: bool,
+    tolerances: Sequence[Tolerance] = (),
+    engine: str = "Drumlin",
 ) -> str | None:
-    """Describes the first difference between Drumlin's rows and DuckDB's, if there is one.
+    """Describes the first difference between an engine's rows and DuckDB's, if there is one.
 
     Without a tolerance for each column, only floating-point columns may differ, by rounding.
     """
@@ -51,7 +55,7 @@ def find_difference(
         return None
     if len(ours) != len(theirs) or len(ours[0]) != len(theirs[0]):
         return (
-            f"Drumlin has {len(ours)} rows, starting {ours[:3]}\n"
+            f"{engine} has {len(ours)} rows, starting {ours[:3]}\n"
             f"DuckDB has {len(theirs)} rows, starting {theirs[:3]}"
         )
     tolerances = tolerances or [
@@ -62,5 +66,5 @@ def find_difference(
         ours, theirs = _sorted(ours, tolerances), _sorted(theirs, tolerances)
     for number, (our_row, their_row) in enumerate(zip(ours, theirs, strict=True), 1):
         if our_row != their_row and not all(map(_same, our_row, their_row, tolerances)):
-            return f"row {number} of {len(ours)} differs\nDrumlin: {our_row}\nDuckDB:  {their_row}"
+            return f"row {number} of {len(ours)} differs\n{engine}: {our_row}\nDuckDB:  {their_row}"
     return None

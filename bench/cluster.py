@@ -1,8 +1,8 @@
 """Times queries on Dask workers of one thread each, and what a cluster costs its client."""
 
 import contextlib
+import functools
 import logging
-import statistics
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +17,7 @@ from bench import cluster_writes, loading, scale
 from bench.answers import find_difference
 from bench.printing import print_conditions, print_table
 from bench.suite import read_suite
+from bench.timing import medians_ms
 from drumlin.dask import Warehouse, graph, local_cluster
 
 TARGET_SPEED_UP = 1.6
@@ -53,19 +54,13 @@ def _run(session: drumlin.Connection, sql: str) -> dict[str, Any]:
     return result.profile
 
 
-def _medians_ms(sessions: Sequence[drumlin.Connection], sql: str, runs: int) -> list[float]:
+def _checked_ms(sessions: Sequence[drumlin.Connection], sql: str, runs: int) -> list[float]:
     """The sessions take turns, after a warm-up that compares their answers."""
     expected, *answers = (session.sql(sql).fetchall() for session in sessions)
     for answer in answers:
         if difference := find_difference(answer, expected, ordered=False):
             raise scale.WrongAnswer(f"the workers' answer is not the local one: {difference}")
-    times: list[list[float]] = [[] for _ in sessions]
-    for _ in range(runs):
-        for session, found in zip(sessions, times, strict=True):
-            start = time.perf_counter()
-            _run(session, sql)
-            found.append((time.perf_counter() - start) * 1000)
-    return [statistics.median(found) for found in times]
+    return medians_ms([functools.partial(_run, session, sql) for session in sessions], runs)
 
 
 def _speed_rows(database: Path, one: Client, two: Client, runs: int) -> list[list[str]]:
@@ -75,7 +70,7 @@ def _speed_rows(database: Path, one: Client, two: Client, runs: int) -> list[lis
     with _connect(database) as db:
         sessions = [db, Warehouse(one, db), Warehouse(two, db)]
         for name, sql in queries.items():
-            times = _medians_ms(sessions, sql, runs)
+            times = _checked_ms(sessions, sql, runs)
             rows.append([name, *(f"{ms:.0f}" for ms in times), f"{times[1] / times[2]:.2f}"])
     return rows
 
@@ -90,7 +85,7 @@ def _client_rows(database: Path, client: Client, partitions: int, runs: int) -> 
         db.plan(ONE_PARTITION)
         resident = psutil.Process().memory_info().rss - resident
         warehouse = Warehouse(client, db)
-        local_ms, cluster_ms = _medians_ms([db, warehouse], ONE_PARTITION, SHORT_RUNS)
+        local_ms, cluster_ms = _checked_ms([db, warehouse], ONE_PARTITION, SHORT_RUNS)
         with mock.patch.object(graph, "submit", wraps=graph.submit) as submit:
             _run(warehouse, EVERY_PARTITION)
         sent = sum(len(work) for call in submit.call_args_list for work in call.args[2])

@@ -19,6 +19,7 @@ from bench import loading
 from bench.answers import find_difference
 from bench.engines import Row, connect_duckdb
 from bench.printing import print_conditions, print_table
+from bench.timing import medians_ms
 
 if TYPE_CHECKING:
     from bench.embedding_queries import HostQuery
@@ -54,18 +55,6 @@ def _limit_threads(threads: int) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     os.environ["POLARS_MAX_THREADS"] = str(threads)  # Read when Polars is imported.
     pa.set_cpu_count(threads)
-
-
-def _medians_ms(turns: Sequence[Callable[[], object]], runs: int) -> list[float]:
-    """Freeing a result is not timed."""
-    times: list[list[float]] = [[] for _ in turns]
-    for _ in range(runs):
-        for run, found in zip(turns, times, strict=True):
-            start = time.perf_counter()
-            result = run()
-            found.append((time.perf_counter() - start) * 1000)
-            del result
-    return [statistics.median(found) for found in times]
 
 
 def _verdict(name: str, difference: str | None) -> str:
@@ -111,7 +100,7 @@ def _compare_host(setup: Setup, host: str, queries: Sequence["HostQuery"]) -> li
 
     def row(query: "HostQuery") -> list[str]:
         difference = find_difference(ours(query), theirs(query), ordered=True)
-        times = _medians_ms([lambda: ours(query), lambda: theirs(query)], setup.runs)
+        times = medians_ms([lambda: ours(query), lambda: theirs(query)], setup.runs)
         profile = setup.table.last_profile
         assert profile is not None
         scanned = f"{profile['partitions_scanned']} of {profile['partitions_total']}"
@@ -138,7 +127,7 @@ def _export_difference(ours: pa.Table, parquet: Path) -> str | None:
 def _compare_export(setup: Setup) -> list[list[str]]:
     difference = _export_difference(setup.table.to_arrow(), setup.parquet)
     turns = [setup.table.to_arrow, lambda: pq.read_table(setup.parquet)]
-    our_ms, their_ms = _medians_ms(turns, setup.runs)
+    our_ms, their_ms = medians_ms(turns, setup.runs)
     figures = _figures(our_ms, their_ms, EXPORT_TARGET)
     rows = [[f"{setup.table.rows:,} rows", *figures, _verdict("export", difference)]]
     header = ["Drumlin, ms", "pyarrow, ms", "speed-up", "target", "answer"]

@@ -1,9 +1,6 @@
 """Times lineitem encrypted and plain, in turns: loads, warm and cold queries, and key changes."""
 
-import json
-import os
 import statistics
-import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,27 +13,18 @@ from bench.suite import Query
 
 MEGABYTE = 1e6
 LOADS = 3
-# Above this share of its pages in memory, a run that was to be cold is not.
-MOST_RESIDENT = 0.01
-
-
-def _evict(database: Path) -> None:
-    for file in (database / "data").iterdir():
-        with file.open("rb") as opened:
-            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def _resident_share(database: Path) -> float:
-    files = [str(file) for file in (database / "data").iterdir()]
-    listing = subprocess.check_output(["fincore", "--json", "--bytes", *files])
-    found = json.loads(listing)["fincore"]
-    return sum(int(file["res"]) for file in found) / sum(int(file["size"]) for file in found)
 
 
 def _ms(db: drumlin.Connection, sql: str) -> float:
     start = time.perf_counter()
     db.sql(sql).fetchall()
     return (time.perf_counter() - start) * 1000
+
+
+def _drop_memory_cache(db: drumlin.Connection) -> None:
+    """By a resize, which unlike SUSPEND leaves the page cache alone."""
+    db.sql("ALTER WAREHOUSE compute_wh SET DISK_CACHE_LIMIT = 0")
+    db.sql("ALTER WAREHOUSE compute_wh UNSET DISK_CACHE_LIMIT")
 
 
 def _time_query(sql: str, dbs: Sequence[drumlin.Connection], runs: int) -> list[float]:
@@ -48,9 +36,9 @@ def _time_query(sql: str, dbs: Sequence[drumlin.Connection], runs: int) -> list[
         turns.reverse()
         for side, db in turns:
             db.sql("ALTER WAREHOUSE compute_wh SUSPEND")
-            _evict(Path(str(db.path)))
+            loading.evict(Path(str(db.path)) / "data")
             cold[side].append(_ms(db, sql))
-            db.sql("ALTER WAREHOUSE compute_wh SUSPEND")
+            _drop_memory_cache(db)
             paged[side].append(_ms(db, sql))
             warm[side].append(_ms(db, sql))
     return [statistics.median(side) for kind in times for side in kind]
@@ -88,8 +76,8 @@ def report(data: Path, scale: float, threads: int, runs: int, queries: Sequence[
         drumlin.new_key_file(path)
     _compare_loads(loading.table_parquet("lineitem", scale), plain, sealed, key, threads)
     for database in (plain, sealed):
-        _evict(database)
-        if _resident_share(database) > MOST_RESIDENT:
+        loading.evict(database)
+        if not loading.is_evicted(database / "data"):
             print(f"\n{database} cannot be evicted from the page cache; name another with --data.")
             return False
 

@@ -45,6 +45,12 @@ class Drumlin:
         # A file cannot fill up and block the process, as an unread pipe can.
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
 
+    @property
+    def pid(self) -> int:
+        """Once it has run a statement."""
+        assert self._process is not None
+        return self._process.pid
+
     def close(self) -> None:
         if self._process is not None:
             self._process.kill()
@@ -81,16 +87,17 @@ class Drumlin:
         raise DrumlinError(process.returncode, message or f"no answer, but {line[:200]!r}")
 
     def rows(self, sql: str) -> list[Row]:
-        result = self.execute(sql)
-        if not result["rows"]:
-            return []
-        columns = []
-        for column, values in zip(
-            result["columns"], zip(*result["rows"], strict=True), strict=True
-        ):
-            read = _READERS.get(column["type"].partition("(")[0])
-            columns.append([v if v is None else read(v) for v in values] if read else list(values))
-        return list(zip(*columns, strict=True))
+        return result_rows(self.execute(sql))
+
+
+def result_rows(result: dict[str, Any]) -> list[Row]:
+    if not result["rows"]:
+        return []
+    columns = []
+    for column, values in zip(result["columns"], zip(*result["rows"], strict=True), strict=True):
+        read = _READERS.get(column["type"].partition("(")[0])
+        columns.append([v if v is None else read(v) for v in values] if read else list(values))
+    return list(zip(*columns, strict=True))
 
 
 def _read_timestamp(text: str) -> str:

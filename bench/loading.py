@@ -1,5 +1,6 @@
 """Makes TPC-H's tables and a date dimension, and loads them into each engine."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -13,6 +14,9 @@ import duckdb
 from bench.engines import DrumlinError
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "drumlin"
+CORES = len(os.sched_getaffinity(0))
+# Above this share of its pages in memory, a run that was to be cold is not.
+MOST_RESIDENT = 0.01
 # What a suite may join to lineitem.
 DIMENSIONS = ("customer", "dates", "nation", "orders", "part", "partsupp", "region", "supplier")
 
@@ -78,6 +82,23 @@ def size_on_disk(path: Path) -> int:
     return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
 
 
+def evict(path: Path) -> None:
+    """Drops a file, or all in a folder, from the page cache."""
+    os.sync()
+    for file in [path, *path.rglob("*")]:
+        if file.is_file():
+            with file.open("rb") as opened:
+                os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def is_evicted(folder: Path) -> bool:
+    """A file system in memory keeps its files through `evict`."""
+    listing = subprocess.check_output(["fincore", "--json", "--bytes", *folder.iterdir()])
+    files = json.loads(listing)["fincore"]
+    resident, size = (sum(int(file[field]) for file in files) for field in ("res", "size"))
+    return resident <= MOST_RESIDENT * size
+
+
 def run_measured(command: list[str]) -> tuple[str, Load]:
     """Runs a command once earlier writes are on disk, and returns its output and its cost."""
     os.sync()
@@ -93,10 +114,15 @@ def run_measured(command: list[str]) -> tuple[str, Load]:
     return output, Load(seconds, usage.ru_maxrss * 1024)
 
 
+def read_through(file: Path) -> None:
+    """Brings the file into the page cache."""
+    with file.open("rb") as source, Path(os.devnull).open("wb") as sink:
+        shutil.copyfileobj(source, sink)
+
+
 def _run_load(command: list[str], parquet: Path) -> tuple[str, Load]:
     """As run_measured, with the input in the page cache."""
-    with parquet.open("rb") as source, Path(os.devnull).open("wb") as sink:
-        shutil.copyfileobj(source, sink)
+    read_through(parquet)
     return run_measured(command)
 
 
@@ -113,6 +139,20 @@ def load_duckdb(parquet: Path, database: Path, threads: int) -> Load:
     command = [sys.executable, "-c", _DUCKDB_LOAD, str(database), str(parquet), str(threads)]
     seconds, load = _run_load(command, parquet)
     return Load(float(seconds), load.peak_resident_bytes)
+
+
+def lineitem_pair(data: Path, scale: float, threads: int, reuse: bool) -> tuple[Path, Path]:
+    """Drumlin's database of lineitem, and DuckDB's."""
+    folder = data / f"sf{scale:g}"
+    ours, theirs, finished = folder / "drumlin", folder / "lineitem.duckdb", folder / "loaded"
+    if not (reuse and finished.exists()):
+        parquet = table_parquet("lineitem", scale)
+        folder.mkdir(parents=True, exist_ok=True)
+        finished.unlink(missing_ok=True)
+        load_drumlin(parquet, ours, threads)
+        load_duckdb(parquet, theirs, threads)
+        finished.touch()
+    return ours, theirs
 
 
 def add_dimension(table: str, scale: float, ours: Path, theirs: Path) -> None:

@@ -21,13 +21,19 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     sys.stdout.flush()
 
 
-def print_conditions(data: str, threads: int) -> None:
+def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{memory_gib:.0f} GiB, {platform.system()}"
+    )
+
+
+def print_conditions(data: str, threads: int) -> None:
     version = subprocess.check_output(["drumlin", "--version"], text=True).splitlines()[0]
     print(
-        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
-        f"{memory_gib:.0f} GiB, {platform.system()}. {version}, DuckDB {duckdb.__version__}.\n"
+        f"{describe_machine()}. {version}, DuckDB {duckdb.__version__}.\n"
         f"{data}, threads: {threads}.",
         flush=True,
     )

@@ -1,15 +1,14 @@
 """The benchmark driver reads suites, tells answers apart, and runs from end to end."""
 
 import math
-import os
 import subprocess
-import sys
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from bench import loading, sorting
+import drumlin
+from bench import encryption, loading, sorting
 from bench.answers import find_difference
 from bench.embedding_queries import host_queries
 from bench.suite import Query, read_suite
@@ -53,26 +52,9 @@ def test_rounding_never_counts_and_order_counts_if_asked():
     assert find_difference(ours, theirs, ordered=True)
 
 
-@pytest.fixture(scope="module")
-def bench(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bench")
-
-    def run(*flags):
-        small = ["--scale=0.01", "--runs=1", "--no-kernels", f"--data={folder}"]
-        return subprocess.run(
-            [sys.executable, "-m", "bench", *small, *flags],
-            cwd=ROOT,
-            env=os.environ | {"XDG_CACHE_HOME": str(folder)},
-            capture_output=True,
-            text=True,
-        )
-
-    return run
-
-
 @pytest.mark.parametrize("suite", ["lineitem.sql", "star.sql"])
 def test_a_suite_agrees_with_duckdb(bench, suite):
-    result = bench(f"--suite=bench/{suite}")
+    result = bench(f"--suite=bench/{suite}", "--peers=duckdb")
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("same |") == len(read_suite(ROOT / "bench" / suite))
     assert "geometric mean" in result.stdout
@@ -125,10 +107,26 @@ def test_the_advisor_predicts_long_tails_that_a_plain_sample_misses(bench):
 def test_a_different_answer_fails_the_run(bench, tmp_path):
     suite = tmp_path / "suite.sql"
     suite.write_text("-- name: chance\nSELECT RANDOM();\n-- name: left_out\nSELECT 1;")
-    result = bench("--reuse", f"--suite={suite}", "--filter=chance")
+    result = bench("--reuse", f"--suite={suite}", "--filter=chance", "--peers=duckdb")
     assert result.returncode == 1
-    assert "DIFFERS" in result.stdout
+    assert "Drumlin DIFFERS" in result.stdout
     assert "left_out" not in result.stdout
+
+
+def test_the_encryption_benchmarks_page_cache_run_finds_only_that_cache_full(tmp_path):
+    subprocess.run(["drumlin", "generate", tmp_path, "events", "--rows=5000"], check=True)
+    with drumlin.connect(tmp_path) as db:
+        db.sql("ALTER SESSION SET USE_CACHED_RESULT = FALSE")
+
+        def cached_percentage():
+            result = db.sql("SELECT COUNT(DISTINCT page_url) FROM events")
+            result.fetchall()
+            return result.profile["percentage_scanned_from_cache"]
+
+        assert [cached_percentage(), cached_percentage()] == [0, 100]
+        encryption._drop_memory_cache(db)
+        assert not loading.is_evicted(tmp_path / "data")
+        assert cached_percentage() == 0
 
 
 def test_the_embedding_benchmark_checks_both_hosts_the_export_and_point_queries(bench):

@@ -1,0 +1,1 @@
+"""Compares Drumlin with DuckDB, Polars, ClickHouse and DataFusion on three workloads."""
