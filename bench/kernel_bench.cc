@@ -8,6 +8,7 @@
 #include <chrono>
 #include <random>
 
+#include "kernels/block_search.h"
 #include "kernels/chunk.h"
 #include "kernels/chunk_encoder.h"
 #include "kernels/selection.h"
@@ -15,7 +16,6 @@
 #include "kernels/simd/packing.h"
 #include "kernels/simd/reduction.h"
 #include "kernels/simd_target.h"
-#include "kernels/text_search.h"
 
 namespace drumlin {
 namespace {
@@ -131,7 +131,7 @@ void AddTextKernels(std::vector<Kernel>& kernels) {
   };
   const auto search = [](const Chunk& chunk) {
     const std::string pieces[] = {"", "kettle esker", ""};
-    const std::unique_ptr<TextSearch> searcher = chunk.Search(pieces);
+    const std::unique_ptr<BlockSearch> searcher = chunk.Search(pieces);
     for (size_t block = 0; block < kRows / kBlockRows; ++block) {
       Mask rows = kAllRows;
       searcher->Keep(block, rows);

@@ -16,6 +16,14 @@ function(drumlin_library name)
   target_link_libraries(drumlin_${name} PUBLIC drumlin_options ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
+# For a library that works on every block. GCC would clear each 128-byte Mask with `rep stos`, which
+# takes longer to start than plain stores take to finish, and would loop over its 16 words.
+function(drumlin_tune_for_blocks name)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(drumlin_${name} PRIVATE -mstringop-strategy=libcall -fpeel-loops)
+  endif()
+endfunction()
+
 # drumlin_test(NAME lib...) builds the current folder as the GoogleTest program NAME_test.
 function(drumlin_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)

@@ -3,6 +3,7 @@
 #include <mimalloc.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -17,10 +18,21 @@ namespace {
 void* Allocate(size_t size) { return ::operator new(size, std::align_val_t{Buffer::kAlignment}); }
 void Free(void* data) { ::operator delete(data, std::align_val_t{Buffer::kAlignment}); }
 #else
-// mimalloc is given huge pages, and keeps freed ones for a moment. With malloc, each query pays a
+// Freed pages are kept this long for the next statement, since the system's clearing of new ones
+// can take a quarter of a large GROUP BY. A ResidentLimit gives them back sooner.
+constexpr int kKeptPagesMs = 30'000;
+
+bool SetUpHeap() {
+  if (std::getenv("MIMALLOC_PURGE_DELAY") == nullptr) {
+    mi_option_set(mi_option_purge_delay, kKeptPagesMs);
+  }
+  return AddHugePageArena();
+}
+
+// mimalloc is given huge pages, and keeps freed ones for a while. With malloc, each query pays a
 // page fault for every 4 KB of its tables. It does not replace the host program's malloc.
 void* Allocate(size_t size) {
-  [[maybe_unused]] static const bool has_huge_pages = AddHugePageArena();
+  [[maybe_unused]] static const bool has_huge_pages = SetUpHeap();
   ResidentLimit::NoteAllocation(size);
   void* data = mi_malloc_aligned(size, Buffer::kAlignment);
   if (data == nullptr) throw std::bad_alloc();

@@ -28,6 +28,8 @@ struct ValueLists {
   std::function<uint64_t(size_t list)> estimate;
   // The entries, unless `admit` refuses their number. From any thread.
   std::function<std::optional<Column>(size_t list, const std::function<bool(size_t)>& admit)> read;
+  // About how many rows a scan's filters keep. Empty where the lists are not a scan's.
+  std::function<double()> guess_rows;
 };
 
 // The range of an expression over `schema`, given that of each column that it reads.

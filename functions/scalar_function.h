@@ -40,7 +40,11 @@ enum class Intrinsic : uint8_t {
   // double(stored integer) / double(factor): a cast from an exact number to DOUBLE. Past 2^53 that
   // would round twice, so `kernel` runs unless the factor is 1.
   kToDouble,
-  kLike,  // The first argument, a string, matches `like`.
+  // The last argument, a stored integer, over `factor` and rounded down: a timestamp's day.
+  kDivideDown,
+  kRoundDown,  // The same, times `factor` again: the start of a timestamp's hour.
+  kRemainder,  // Of two stored integers, with the sign of the first.
+  kLike,       // The first argument, a string, matches `like`.
 };
 
 // A constant, case-sensitive LIKE pattern without `_`: literal pieces with `%` between them.

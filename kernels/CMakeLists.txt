@@ -1,4 +1,5 @@
 drumlin_library(kernels PUBLIC drumlin_core PRIVATE hwy::hwy hwy::hwy_contrib PkgConfig::xxhash)
+drumlin_tune_for_blocks(kernels)
 
 # Each target compiles every kernel once more, so only AVX-512, AVX2, SSE4, NEON and the portable
 # fallback are kept. The kernels also rely on a vector length that is known when they compile.

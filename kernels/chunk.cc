@@ -1,7 +1,5 @@
 #include "kernels/chunk.h"
 
-#include <numeric>
-
 #include "kernels/chunk_encoder.h"
 #include "kernels/codecs/chunk_header.h"
 #include "kernels/codecs/codec.h"
@@ -58,16 +56,63 @@ const Mask* Chunk::Validity(size_t block) const {
 }
 
 Vector Chunk::Decode(size_t block, const Selection& selection, VectorBuffer& out) const {
-  Vector vector = decoder_->Decode(block, selection, out);
-  vector.validity = selection.Apply(Validity(block), out.validity());
+  const Mask* valid = selection.Apply(Validity(block), out.validity());
+  const bool is_sparse =
+      valid != nullptr && CountRows(selection.mask() & *Validity(block)) <= kMaxPickedRows;
+  Vector vector = is_sparse ? DecodeValid(block, selection, *valid, out)
+                            : decoder_->Decode(block, selection, out);
+  vector.validity = valid;
   return vector;
 }
 
-std::unique_ptr<TextSearch> Chunk::Search(std::span<const std::string> pieces) const {
+// Picks the few values among many NULLs, and then moves each to its place.
+Vector Chunk::DecodeValid(size_t block, const Selection& selection, const Mask& valid_places,
+                          VectorBuffer& out) const {
+  uint32_t rows[kMaxPickedRows + kListSlack];
+  const size_t count = ListRows(selection.mask() & *Validity(block), block * kBlockRows, rows);
+  if (count == 0) return {out.values(type_.lane()), nullptr, type_.lane(), 0, 0};
+  const Vector vector = decoder_->Pick({rows, count}, out);
+  if (selection.compacted()) ListRows(valid_places & Mask::FirstRows(selection.count()), 0, rows);
+  VisitLane(vector.lane, [&]<typename T>(T) {
+    T* values = out.values<T>();
+    for (size_t i = count; i-- > 0;) values[rows[i] % kBlockRows] = values[i];
+  });
+  return vector;
+}
+
+const Mask* Chunk::PickValidity(std::span<const uint32_t> rows, Mask& out) const {
+  if (validity_.empty()) return Validity(0);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(validity_.data());
+  out = kAllRows;
+  for (size_t first = 0; first < rows.size(); first += 64) {
+    uint64_t nulls = 0;
+    for (size_t i = std::min(first + 64, rows.size()); i-- > first;) {
+      nulls = 2 * nulls + (~bytes[rows[i] / 8] >> (rows[i] % 8) & 1);
+    }
+    out.words[first / 64] = ~nulls;
+  }
+  return (kAllRows - out).Any() ? &out : nullptr;
+}
+
+Vector Chunk::Pick(std::span<const uint32_t> rows, VectorBuffer& out) const {
+  Vector vector = decoder_->Pick(rows, out);
+  vector.validity = PickValidity(rows, out.validity());
+  return vector;
+}
+
+std::unique_ptr<BlockSearch> Chunk::SearchDomain(std::span<const std::string> pieces) const {
+  return decoder_->SearchDomain(pieces);
+}
+
+std::unique_ptr<BlockSearch> Chunk::SearchBetween(int64_t least, int64_t greatest) const {
+  return decoder_->SearchBetween(least, greatest);
+}
+
+std::unique_ptr<BlockSearch> Chunk::Search(std::span<const std::string> pieces) const {
   return decoder_->Search(pieces);
 }
 
-std::unique_ptr<TextSearch> Chunk::SieveByStart(const StartTest& may_pass) const {
+std::unique_ptr<BlockSearch> Chunk::SieveByStart(const StartTest& may_pass) const {
   return decoder_->SieveByStart(may_pass);
 }
 
@@ -121,24 +166,28 @@ size_t Chunk::DomainSize() const {
 }
 
 Column Chunk::Domain() const {
-  std::vector<uint64_t> codes(codes_->max_code() + 1);
-  std::iota(codes.begin(), codes.end(), 0);
+  const size_t codes = codes_->max_code() + 1;
   Column domain(type_, DomainSize());
-  decoder_->ValuesOf(codes, domain);
-  if (has_nulls()) domain.SetNull(codes.size());
+  decoder_->ValuesBelow(codes, domain);
+  if (has_nulls()) domain.SetNull(codes);
   return domain;
 }
 
+Vector Chunk::AsPlaces(uint32_t* codes, const Mask* valid, size_t rows) const {
+  const auto last_place = static_cast<uint32_t>(DomainSize() - 1);
+  if (valid != nullptr) FillOthers(*valid, last_place, rows, codes);
+  return {codes, nullptr, Lane::kInt32, 0, last_place};
+}
+
 Vector Chunk::DecodePlaces(size_t block, const Selection& selection, VectorBuffer& out) const {
-  auto* places = out.values<uint32_t>();
-  codes_->Decode<uint32_t>(block, selection, 0, 1, places);
-  const auto null_place = static_cast<uint32_t>(DomainSize() - 1);
-  if (const Mask* valid = selection.Apply(Validity(block), out.validity())) {
-    (Mask::FirstRows(selection.vector_rows()) - *valid).ForEach([&](size_t row) {
-      places[row] = null_place;
-    });
-  }
-  return {places, nullptr, Lane::kInt32, 0, null_place};
+  codes_->Decode<uint32_t>(block, selection, 0, 1, out.values<uint32_t>());
+  return AsPlaces(out.values<uint32_t>(), selection.Apply(Validity(block), out.validity()),
+                  selection.vector_rows());
+}
+
+Vector Chunk::PickPlaces(std::span<const uint32_t> rows, VectorBuffer& out) const {
+  codes_->Pick<uint32_t>(rows, 0, 1, out.values<uint32_t>());
+  return AsPlaces(out.values<uint32_t>(), PickValidity(rows, out.validity()), rows.size());
 }
 
 }  // namespace drumlin

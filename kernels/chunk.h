@@ -12,7 +12,7 @@ namespace drumlin {
 class CodeStream;
 class Decoder;
 class Selection;
-class TextSearch;
+class BlockSearch;
 class VectorBuffer;
 struct ChunkLayout;
 struct ColumnZones;
@@ -45,13 +45,23 @@ class Chunk {
   // points into `out` and into this chunk.
   Vector Decode(size_t block, const Selection& selection, VectorBuffer& out) const;
 
+  // The same for up to a block's worth of ascending rows, which may lie in many blocks.
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const;
+
   // For free text, a search for the LIKE pattern that joins two or more `pieces` by `%`. They must
   // outlive it. Null for any other chunk.
-  std::unique_ptr<TextSearch> Search(std::span<const std::string> pieces) const;
+  std::unique_ptr<BlockSearch> Search(std::span<const std::string> pieces) const;
+
+  // The same for a dictionary of strings. Its blocks are those of Domain(), less the NULL.
+  std::unique_ptr<BlockSearch> SearchDomain(std::span<const std::string> pieces) const;
+
+  // For scaled doubles, a search for the values whose OrderedBits are in the closed range. Null for
+  // any other chunk.
+  std::unique_ptr<BlockSearch> SearchBetween(int64_t least, int64_t greatest) const;
 
   // Drops some of the rows whose start rules them out, without decoding them. Null if the encoding
   // gives no way to.
-  std::unique_ptr<TextSearch> SieveByStart(
+  std::unique_ptr<BlockSearch> SieveByStart(
       const std::function<bool(std::string_view)>& may_pass) const;
 
   // Each block's bounds. Strings are views into this chunk.
@@ -71,8 +81,14 @@ class Chunk {
   size_t DomainSize() const;
   // The selected rows' places in Domain(), as kInt32 without validity.
   Vector DecodePlaces(size_t block, const Selection& selection, VectorBuffer& out) const;
+  Vector PickPlaces(std::span<const uint32_t> rows, VectorBuffer& out) const;
 
  private:
+  Vector DecodeValid(size_t block, const Selection& selection, const Mask& valid_places,
+                     VectorBuffer& out) const;
+  const Mask* PickValidity(std::span<const uint32_t> rows, Mask& out) const;
+  Vector AsPlaces(uint32_t* codes, const Mask* valid, size_t rows) const;
+
   Type type_;
   Buffer bytes_;
   size_t rows_ = 0;

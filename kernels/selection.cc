@@ -21,14 +21,9 @@ Vector Selection::Apply(const Vector& whole, VectorBuffer& out) const {
 
 const Mask* Selection::Apply(const Mask* whole, Mask& out) const {
   if (whole == nullptr) return nullptr;
-  const Mask nulls = mask_ - *whole;
-  if (!nulls.Any()) return nullptr;
+  if (!(mask_ - *whole).Any()) return nullptr;
   if (!compacted_) return whole;
-  out = kAllRows;
-  const std::span<const uint16_t> rows = positions();
-  for (size_t i = 0; i < rows.size(); ++i) {
-    out.words[i / 64] ^= static_cast<uint64_t>(nulls.Test(rows[i])) << (i % 64);
-  }
+  CompactBits(mask_, *whole, out);
   return &out;
 }
 

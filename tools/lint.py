@@ -21,6 +21,8 @@ OUTPUT_FOLDERS = {"build", "dist"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 # One Highway target has the same source lines as five, at a fraction of the cost.
 EXTRA_FLAGS = ["-DHWY_COMPILE_ONLY_STATIC", "-Wno-unknown-warning-option"]
+# .clang-tidy makes every warning an error, however the build is configured. The rest are GCC's own.
+DROPPED_FLAGS = {"-Werror", "-mstringop-strategy=libcall", "-fpeel-loops"}
 # Parsing these is a third of clang-tidy's time, so units with the same flags share one parse.
 COMMON_HEADERS = (
     "algorithm array atomic chrono cmath filesystem functional map memory mutex optional span "
@@ -82,8 +84,7 @@ def compile_commands() -> dict[Path, list[str]]:
         if not unit.is_relative_to(ROOT):  # nanobind's own sources.
             continue
         words = shlex.split(entry["command"])
-        # .clang-tidy makes every warning an error, however the build folder is configured.
-        flags = [word for word in words[1 : words.index("-o")] if word != "-Werror"]
+        flags = [word for word in words[1 : words.index("-o")] if word not in DROPPED_FLAGS]
         flags += implicit_flags(words[0]) + EXTRA_FLAGS
         commands[unit.relative_to(ROOT)] = flags
     return commands

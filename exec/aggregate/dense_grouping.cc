@@ -9,8 +9,10 @@
 namespace drumlin {
 namespace {
 
-// About a thread's share of a last-level cache. Past it, partitioned hash tables are quicker.
+// About a thread's share of a last-level cache. Past it, partitioned hash tables are quicker,
+// unless the array is small beside the rows that they would copy.
 constexpr size_t kMaxArrayBytes = size_t{16} << 20;
+constexpr size_t kArrayBytesPerRow = 3;
 // Clearing and reading a slot costs less than hashing a row, but not by much more than this.
 constexpr uint64_t kSlotsPerRow = 4;
 constexpr uint64_t kBitsPerRow = 32;
@@ -25,6 +27,14 @@ constexpr size_t kMorselSlots = 16 * kBlockRows;
 // A masked SIMD pass for each slot beats one scalar update for each row while the slots are fewer
 // than a vector's lanes.
 size_t MaxMaskedSlots() { return SimdVectorBytes() / sizeof(uint32_t) * 3 / 4; }
+
+template <typename T>
+bool AreAllEqual(const T* values, const KeyedRows& rows) {
+  if (values[0] != values[rows.rows / 2] || values[0] != values[rows.rows - 1]) return false;
+  Mask equal = *rows.active;
+  KeepInRange(values, values[0], 0, rows.rows, equal);
+  return CountRows(equal) == rows.count;
+}
 
 class DenseGrouping final : public Grouping {
  public:
@@ -58,6 +68,8 @@ class DenseGrouping final : public Grouping {
     const bool by_masks = masked_ && !rows.are_partials;
     if (by_masks && slots_ == 1) {
       rows.AddAll(*rows.active, rows.count, states, array.arena);
+    } else if (const std::optional<size_t> slot = OnlySlot(rows)) {
+      rows.AddAll(*rows.active, rows.count, states + *slot * words_, array.arena);
     } else if (by_masks) {
       AddByMasks(rows, array);
     } else {
@@ -124,6 +136,21 @@ class DenseGrouping final : public Grouping {
     Arena arena;
   };
 
+  // The slot of all the rows, if they have one key, as most blocks of sorted rows do.
+  std::optional<size_t> OnlySlot(const KeyedRows& rows) const {
+    if (words_ == 0 || rows.are_partials || rows.count < rows.rows) return std::nullopt;
+    for (const Digits& digits : rows.keys.digits) {
+      const bool is_one = digits.values.lane == Lane::kInt32
+                              ? AreAllEqual(digits.values.As<uint32_t>(), rows)
+                              : AreAllEqual(digits.values.As<uint64_t>(), rows);
+      if (!is_one) return std::nullopt;
+    }
+    alignas(Buffer::kAlignment) uint32_t slots[kBlockRows];
+    setup_.keys.PackOffsets(rows.keys, 1, 1, nullptr, slots);
+    Invariant(slots[0] < slots_, "keys lie within the bounds of their statistics");
+    return slots[0];
+  }
+
   void AddByMasks(const KeyedRows& rows, Array& array) const {
     alignas(Buffer::kAlignment) uint32_t slots[kBlockRows];
     setup_.keys.PackOffsets(rows.keys, rows.rows, 1, nullptr, slots);
@@ -179,9 +206,13 @@ class DenseGrouping final : public Grouping {
 std::unique_ptr<Grouping> NewDenseGrouping(const GroupingSetup& setup, uint64_t max_rows) {
   const UInt128 slots = setup.keys.domain_size();
   const uint64_t per_row = setup.states.words == 0 ? kBitsPerRow : kSlotsPerRow;
-  if (slots > INT32_MAX || slots > kBlockRows + UInt128{max_rows} * per_row) return nullptr;
+  if (slots * std::max<size_t>(setup.states.words, 1) > INT32_MAX ||
+      slots > kBlockRows + UInt128{max_rows} * per_row)
+    return nullptr;
+  const size_t worthwhile =
+      std::max<size_t>(kMaxArrayBytes, max_rows / setup.options.threads * kArrayBytesPerRow);
   const size_t affordable =
-      std::min(kMaxArrayBytes, setup.options.memory->free_bytes() / (4 * setup.options.threads));
+      std::min(worthwhile, setup.options.memory->free_bytes() / (4 * setup.options.threads));
   if (slots > 1 && DenseGrouping::ArrayBytes(slots, setup.states.words) > affordable)
     return nullptr;
   return std::make_unique<DenseGrouping>(setup);

@@ -9,7 +9,7 @@ namespace {
 
 // A slot holds its record's offset in words, or this.
 constexpr uint32_t kEmpty = UINT32_MAX;
-// Sparse, because each further probe is a mispredicted branch.
+// Sparse, because a further probe costs as much as the first.
 constexpr size_t kSlotsPerGroup = 3;
 constexpr size_t kCacheLineBytes = 64;
 
@@ -34,7 +34,7 @@ size_t GroupTable::GroupBytes() const {
 }
 
 void GroupTable::MakeRoom(size_t groups) {
-  if (groups * record_words_ >= kEmpty) {
+  if (groups * std::max(record_words_, kSlotsPerGroup) >= kEmpty) {
     Fail(ErrorKind::kOutOfMemory, "{} has more groups than one process can hold", kGroupingPurpose);
   }
   const size_t used = records_.size();
@@ -58,77 +58,75 @@ void GroupTable::ReserveHeld() {
   memory_.Resize(records_.capacity() + slots_.capacity() + texts_.allocated_bytes());
 }
 
-// Most keys are in the first slot that they try. These loops have no branch on the data, so their
-// cache misses overlap. Gives the number of keys that were not found.
-template <bool kOneWord>
-size_t GroupTable::FindInFirstSlots(KeyRun keys, uint32_t* offsets, Miss* misses) {
-  const auto* slots = slots_.As<uint32_t>();
-  const auto* records = records_.As<uint64_t>();
-  const size_t last_slot = slots_.size() / sizeof(uint32_t) - 1;
-  // An empty slot reads the unused record after the last, and misses whatever that holds.
-  const auto end = static_cast<uint32_t>(records_.size() / sizeof(uint64_t));
-  for (uint32_t i = 0; i < keys.rows; ++i) {
-    const uint64_t* key = keys.first + i * keys.stride;
-    const auto slot =
-        static_cast<uint32_t>((kOneWord ? HashWord(*key) : setup_.keys.Hash(key)) & last_slot);
-    misses[i] = {i, slot};
-    offsets[i] = std::min(slots[slot], end);
-  }
-  if constexpr (!kOneWord) {
-    for (size_t i = 0; i < keys.rows; ++i) __builtin_prefetch(records + offsets[i]);
-    return keys.rows;
-  }
-  size_t count = 0;
-  for (size_t i = 0; i < keys.rows; ++i) {
-    misses[count] = misses[i];
-    count += static_cast<size_t>(records[offsets[i]] != keys.first[i * keys.stride]) |
-             static_cast<size_t>(offsets[i] == end);
-  }
-  return count;
-}
-
-template <bool kOneWord>
-void GroupTable::Probe(KeyRun keys, uint32_t* offsets) {
-  Miss misses[kBlockRows];
-  const size_t miss_count = FindInFirstSlots<kOneWord>(keys, offsets, misses);
+// Each round takes the keys that are left to their next slots. Whether a key is new, or is in the
+// slot, cannot be predicted, so no loop here has a branch on it, and their cache misses overlap.
+// kKeyWords is the size of a key without strings, or zero for any key.
+template <size_t kKeyWords>
+void GroupTable::Probe(KeyRun keys, uint32_t* __restrict offsets) {
+  const KeyLayout& layout = setup_.keys;
+  const size_t key_words = kKeyWords == 0 ? key_words_ : kKeyWords;
+  const auto record_words = static_cast<uint32_t>(record_words_);
+  const auto last_slot = static_cast<uint32_t>(slots_.size() / sizeof(uint32_t) - 1);
   auto* slots = slots_.As<uint32_t>();
   auto* records = records_.As<uint64_t>();
-  const size_t last_slot = slots_.size() / sizeof(uint32_t) - 1;
-  const size_t record_words = record_words_;
-  size_t end = records_.size() / sizeof(uint64_t);
-  for (const Miss miss : std::span(misses, miss_count)) {
-    const uint64_t* key = keys.first + miss.row * keys.stride;
-    for (size_t place = miss.slot;; ++place) {
-      uint32_t& slot = slots[place & last_slot];
-      if (slot == kEmpty) {
-        slot = end;
-        uint64_t* record = records + end;
-        end += record_words;
-        for (size_t word = 0; word < (kOneWord ? 1 : key_words_); ++word) record[word] = key[word];
-        if constexpr (!kOneWord) setup_.keys.CopyTexts(record, texts_);
-      } else if (kOneWord ? records[slot] != *key : !setup_.keys.Equal(records + slot, key)) {
-        continue;
-      }
-      offsets[miss.row] = slot;
-      break;
-    }
+  auto end = static_cast<uint32_t>(records_.size() / sizeof(uint64_t));
+  const auto key_of = [keys](uint32_t row) { return keys.first + row * keys.stride; };
+
+  struct Try {
+    uint32_t row;
+    uint32_t slot;
+  };
+  Try tries[kBlockRows];
+  for (uint32_t row = 0; row < keys.rows; ++row) {
+    const uint32_t slot = HashKey<kKeyWords>(layout, key_of(row)) & last_slot;
+    tries[row].row = row;
+    tries[row].slot = slot;
+    __builtin_prefetch(slots + slot, 1, 2);
   }
-  for (size_t word = key_words_; word < record_words; ++word) {
-    for (size_t at = records_.size() / sizeof(uint64_t); at < end; at += record_words) {
-      records[at + word] = 0;
+  for (size_t count = keys.rows; count > 0;) {
+    // A key that finds its slot empty takes it, with the next record. Any other leaves its copy
+    // there to be overwritten.
+    for (const auto [row, slot] : std::span(tries, count)) {
+      const uint32_t found = slots[slot];
+      const uint32_t at = std::min(found, end);
+      slots[slot] = offsets[row] = at;
+      for (size_t word = 0; word < key_words; ++word) records[end + word] = key_of(row)[word];
+      end += record_words & -static_cast<uint32_t>(found == kEmpty);
+      if constexpr (kKeyWords == 0) __builtin_prefetch(records + at);
     }
+    if (kKeyWords == 0 && layout.text_count() > 0) {
+      for (const Try& next : std::span(tries, count)) {
+        __builtin_prefetch(LoadText(records + offsets[next.row] + layout.digit_words()).data());
+      }
+    }
+    size_t left = 0;
+    for (const auto [row, slot] : std::span(tries, count)) {
+      const uint64_t* record = records + offsets[row];
+      uint64_t difference = 0;
+      for (size_t word = 0; word < kKeyWords; ++word)
+        difference |= record[word] ^ key_of(row)[word];
+      tries[left].row = row;
+      tries[left].slot = (slot + 1) & last_slot;
+      left += kKeyWords == 0 ? !layout.Equal(record, key_of(row)) : difference != 0;
+    }
+    count = left;
   }
   records_.Resize(end * sizeof(uint64_t));
 }
 
-void GroupTable::FindOrAdd(KeyRun keys, uint32_t* offsets) {
+void GroupTable::FindOrAdd(KeyRun keys, uint32_t* offsets, Strings strings) {
   MakeRoom(size() + keys.rows);
-  if (key_words_ == 1) {
-    Probe<true>(keys, offsets);
-  } else {
-    Probe<false>(keys, offsets);
-    ReserveHeld();
+  const size_t first = records_.size() / sizeof(uint64_t);
+  VisitKeyWords(setup_.keys, [&](auto words) { Probe<words>(keys, offsets); });
+  const size_t end = records_.size() / sizeof(uint64_t);
+  uint64_t* const all = records();
+  const size_t record_words = record_words_;
+  for (size_t word = key_words_; word < record_words; ++word) {
+    for (size_t at = first; at < end; at += record_words) all[at + word] = 0;
   }
+  if (setup_.keys.text_count() == 0 || strings == Strings::kBorrow) return;
+  for (size_t at = first; at < end; at += record_words) setup_.keys.CopyTexts(all + at, texts_);
+  ReserveHeld();
 }
 
 void GroupTable::PrefetchFor(size_t rows) const {
@@ -139,11 +137,11 @@ void GroupTable::PrefetchFor(size_t rows) const {
   }
 }
 
-void GroupTable::Merge(const uint64_t* records, size_t count, Arena& state_arena) {
+void GroupTable::Merge(const uint64_t* records, size_t count, Arena& state_arena, Strings strings) {
   uint32_t offsets[kBlockRows];
   for (size_t first = 0; first < count; first += kBlockRows) {
     const GroupRows from = ViewRecords(setup_, records, first, std::min(kBlockRows, count - first));
-    FindOrAdd(from.keys, offsets);
+    FindOrAdd(from.keys, offsets, strings);
     setup_.states.Merge(from.states, offsets, states(), state_arena);
   }
 }

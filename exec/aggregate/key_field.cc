@@ -36,34 +36,51 @@ const Mask* ValidityWhereNot(const uint64_t* digits, uint64_t null_digit, size_t
   return &out.validity();
 }
 
-// An integer within known bounds: its distance from the least, and one more value for NULL.
+// An integer within known bounds: its distance from the least in steps that divide every distance,
+// and one more value for NULL.
 class OffsetField final : public KeyField {
  public:
-  OffsetField(Type type, int64_t min, int64_t max, bool nullable)
-      : KeyField(type, {Radix(min, max, nullable)}), min_(min), max_(max), nullable_(nullable) {}
+  OffsetField(Type type, int64_t min, int64_t max, int64_t step, bool nullable)
+      : KeyField(type, {Radix(min, max, step, nullable)}),
+        min_(min),
+        max_(max),
+        step_(step),
+        nullable_(nullable) {}
 
-  static UInt128 Radix(Int128 min, Int128 max, bool nullable) {
-    return max - min + (nullable ? 2 : 1);
+  static UInt128 Radix(Int128 min, Int128 max, int64_t step, bool nullable) {
+    return (max - min) / step + (nullable ? 2 : 1);
   }
 
   bool may_be_null() const override { return nullable_; }
 
   void EncodeValues(const Vector& values, const Mask& active, size_t rows, FieldBuffers& room,
                     EncodedKeys& out) const override {
-    if (values.validity == nullptr && values.lane != Lane::kInt128) {
+    if (values.validity == nullptr && values.lane != Lane::kInt128 && step_ == 1) {
       out.digits.push_back({values, min_});
+      return;
+    }
+    const bool has_nulls = NullRows(active, values, nullable_).Any();
+    if (radices()[0] <= INT32_MAX && values.lane != Lane::kInt128) {
+      auto* digits = room[0].values<uint32_t>();
+      if (step_ > 1) {
+        Quotients(values, min_, step_, rows, digits);
+      } else {
+        AddScaled(nullptr, values, min_, 1, rows, digits);
+      }
+      if (has_nulls) FillOthers(*values.validity, static_cast<uint32_t>(NullDigit()), rows, digits);
+      out.digits.push_back({{.data = digits, .lane = Lane::kInt32}});
       return;
     }
     auto* digits = room[0].values<uint64_t>();
     CopyLowWords(values, min_, rows, digits);
-    NullRows(active, values, nullable_).ForEach([&](size_t row) { digits[row] = NullDigit(); });
+    if (has_nulls) FillOthers(*values.validity, NullDigit(), rows, digits);
     out.digits.push_back({{.data = digits}});
   }
 
   Vector Decode(const FieldDigits& keys, VectorBuffer& out) const override {
     auto* values = out.values<uint64_t>();
-    const auto origin = static_cast<int64_t>(-static_cast<uint64_t>(min_));
-    AddScaled(nullptr, {.data = keys.digits[0]}, origin, 1, keys.rows, values);
+    const auto origin = static_cast<int64_t>(-static_cast<uint64_t>(min_ / step_));
+    AddScaled(nullptr, {.data = keys.digits[0]}, origin, step_, keys.rows, values);
     const Mask* valid =
         nullable_ ? ValidityWhereNot(keys.digits[0], NullDigit(), keys.rows, out) : nullptr;
     return {values, valid, Lane::kInt64, min_, max_};
@@ -74,8 +91,20 @@ class OffsetField final : public KeyField {
 
   int64_t min_;
   int64_t max_;
+  int64_t step_;
   bool nullable_;
 };
+
+// A step that an OffsetField can use for a key within these bounds.
+int64_t StepOf(const Expression& key, Int128 min, Int128 max) {
+  if (key.kind != ExpressionKind::kCall || key.function->intrinsic != Intrinsic::kRoundDown) {
+    return 1;
+  }
+  const Int128 step = key.function->factor;
+  const bool fits = min % step == 0 && step < kQuotientLimit && max - min < kQuotientLimit &&
+                    (max - min) / step < INT32_MAX - 1;
+  return fits ? static_cast<int64_t>(step) : 1;
+}
 
 // Any value: its one or two words, or a string's hash, and then whether it is NULL.
 class WordsField final : public KeyField {
@@ -164,8 +193,9 @@ KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source) {
     const Int128 min = range.min.is_null() ? RangeOf(key->type).min : range.min.exact();
     const Int128 max = range.max.is_null() ? RangeOf(key->type).max : range.max.exact();
     if (FitsInt64(min) && FitsInt64(max) && min <= max &&
-        OffsetField::Radix(min, max, range.may_be_null) <= kWholeWord) {
-      offsets = std::make_shared<OffsetField>(key->type, min, max, range.may_be_null);
+        OffsetField::Radix(min, max, 1, range.may_be_null) <= kWholeWord) {
+      offsets = std::make_shared<OffsetField>(key->type, min, max, StepOf(*key, min, max),
+                                              range.may_be_null);
     }
   }
   // Numbering costs a lookup for each row, which must buy a much smaller domain, or stand in for
@@ -176,6 +206,9 @@ KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source) {
     if (KeyFieldPtr numbers = NumberKeyValues(key, *source, costly ? kWholeWord : radix / 8)) {
       return numbers;
     }
+  }
+  if (source != nullptr && lane == Lane::kString && key->kind == ExpressionKind::kColumn) {
+    if (KeyFieldPtr interned = InternKeyValues(*key, *source)) return interned;
   }
   return offsets ? offsets : std::make_shared<WordsField>(key->type, range.may_be_null);
 }

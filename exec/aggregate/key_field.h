@@ -76,4 +76,8 @@ KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source);
 // memory, or `limit` or more.
 KeyFieldPtr NumberKeyValues(const ExpressionPtr& key, Operator& source, UInt128 limit);
 
+// For a column of strings whose lists are too long for that: numbers each entry when a row first
+// has it, on that row's thread. Null if the entries are too many, for the rows or for the memory.
+KeyFieldPtr InternKeyValues(const Expression& key, Operator& source);
+
 }  // namespace drumlin

@@ -56,10 +56,21 @@ void KeyLayout::PackOffsets(const EncodedKeys& keys, size_t rows, uint32_t scale
 
 void KeyLayout::UnpackDigit(size_t digit, KeyRun keys, uint64_t* out) const {
   const auto [word, unit, radix] = places_[digit];
-  for (size_t row = 0; row < keys.rows; ++row) {
-    uint64_t value = keys.first[row * keys.stride + word];
-    if (unit > 1) value /= unit;
-    out[row] = radix == 0 ? value : value % radix;
+  for (size_t row = 0; row < keys.rows; ++row) out[row] = keys.first[row * keys.stride + word];
+  if (unit == 1 && radix == 0) return;
+  if (domain_size_ > INT32_MAX) {
+    for (size_t row = 0; unit > 1 && row < keys.rows; ++row) out[row] /= unit;
+    for (size_t row = 0; radix > 0 && row < keys.rows; ++row) out[row] %= radix;
+    return;
+  }
+  alignas(Buffer::kAlignment) uint32_t quotients[kBlockRows];
+  if (unit > 1) {
+    Quotients({.data = out}, 0, static_cast<int64_t>(unit), keys.rows, quotients);
+    JoinPlanes(quotients, nullptr, 0, 1, keys.rows, out);
+  }
+  if (radix > 0) {
+    Quotients({.data = out}, 0, static_cast<int64_t>(radix), keys.rows, quotients);
+    AddScaled(out, {.data = quotients, .lane = Lane::kInt32}, 0, -radix, keys.rows, out);
   }
 }
 

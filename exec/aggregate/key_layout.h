@@ -91,7 +91,9 @@ inline bool KeyLayout::Equal(const uint64_t* a, const uint64_t* b) const {
     if (a[word] != b[word]) return false;
   }
   for (size_t word = digit_words_; word < words(); word += kWordsPerText) {
-    if (LoadText(a + word) != LoadText(b + word)) return false;
+    const std::string_view x = LoadText(a + word);
+    const std::string_view y = LoadText(b + word);
+    if (x.size() != y.size() || (x.data() != y.data() && x != y)) return false;
   }
   return true;
 }

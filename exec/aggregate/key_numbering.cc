@@ -14,6 +14,8 @@ namespace {
 // so the entries must be few beside the rows; fewer still if a filter may drop most rows.
 constexpr uint64_t kRowsPerEntry = 8;
 constexpr uint64_t kFilteredRowsPerEntry = 24;
+// Fewer again where the key can be interned instead, which all threads do at once.
+constexpr uint64_t kInternableRowsPerEntry = 64;
 constexpr uint64_t kFreeEntries = 4096;
 // A numbering cannot spill, so it takes no more than this part of the memory that is free.
 constexpr size_t kFreeBytesPerByte = 8;
@@ -178,7 +180,10 @@ KeyFieldPtr NumberKeyValues(const ExpressionPtr& key, Operator& source, UInt128 
   const std::optional<ValueLists> lists = source.ListsOf(columns[0]);
   if (!lists) return nullptr;
   const RowBound bound = source.MaxRows();
-  const uint64_t rows_per_entry = bound.is_filtered ? kFilteredRowsPerEntry : kRowsPerEntry;
+  uint64_t rows_per_entry = bound.is_filtered ? kFilteredRowsPerEntry : kRowsPerEntry;
+  if (key->type.IsString() && key->kind == ExpressionKind::kColumn && lists->used.size() > 1) {
+    rows_per_entry = kInternableRowsPerEntry;
+  }
   const uint64_t max_entries =
       std::min<uint64_t>(kFreeEntries + bound.rows / rows_per_entry, INT32_MAX);
   uint64_t entries = 0;

@@ -5,41 +5,40 @@
 namespace drumlin {
 namespace {
 
-// Each delivery brings the table back into the cache, so a load should be about the table's size.
-constexpr size_t kLeastLoadBytes = size_t{16} << 10;
-constexpr size_t kLargestLoadBytes = size_t{512} << 10;
+// With a Buffer's padding and alignment, it fills one of the allocator's sizes.
+constexpr size_t kPageBytes = (size_t{16} << 10) - Buffer::kPadding - Buffer::kAlignment;
+// All threads' loads for a partition take at most this many times its table's memory, and all loads
+// this part of the limit.
+constexpr size_t kLoadBytesPerTableByte = 4;
+constexpr size_t kLimitBytesPerLoadByte = 8;
+// This partition's loads are merged early, so that its table tells how large the others would be.
+constexpr size_t kSampledPartition = 0;
 // There are too many streams of writes for the hardware to follow.
-constexpr size_t kPrefetchWords = 16;
-
-void AddStoredRows(const RowFormat& format, KeyRun rows, size_t key_words, GroupTable& table,
-                   Arena& state_arena) {
-  std::vector<VectorBuffer> room;
-  KeyedRows loaded;
-  uint32_t offsets[kBlockRows];
-  for (size_t first = 0; first < rows.rows; first += kBlockRows) {
-    const KeyRun block = rows.Block(first);
-    table.FindOrAdd(block, offsets);
-    format.Load({block.first + key_words, block.stride, block.rows}, room, loaded);
-    loaded.AddEach(offsets, table.states(), state_arena);
-  }
-}
+constexpr size_t kPrefetchBytes = 128;
 
 }  // namespace
 
-PartitionedGroups::Outbox::Outbox(const GroupingSetup& setup, std::optional<RowFormat> row_format)
+PartitionedGroups::Outbox::Outbox(const GroupingSetup& setup, std::optional<RowFormat> row_format,
+                                  size_t page_bytes)
     : format(std::move(row_format)),
       record_words(setup.keys.words() + (format ? format->words() : setup.states.words)),
+      page_words(std::max<size_t>(page_bytes / sizeof(uint64_t) / record_words, 1) * record_words),
       memory(*setup.options.memory, kGroupingPurpose),
       text_memory(*setup.options.memory, kGroupingPurpose) {}
 
 PartitionedGroups::PartitionedGroups(const GroupingSetup& setup)
-    : setup_(setup), workers_(setup.options.threads) {
+    : setup_(setup),
+      largest_load_bytes_(setup.options.memory->limit_bytes() /
+                          (kLimitBytesPerLoadByte * setup.options.threads * kPartitions)),
+      page_bytes_(std::min(kPageBytes, largest_load_bytes_)),
+      workers_(setup.options.threads),
+      mergers_(setup.options.threads) {
   for (size_t i = 0; i < kPartitions; ++i) partitions_.emplace_back(*setup.options.memory);
 }
 
 void PartitionedGroups::AddGroups(const uint64_t* records, size_t count) {
   std::optional<Outbox>& outbox = workers_.Get().groups;
-  if (!outbox) outbox.emplace(setup_, std::nullopt);
+  if (!outbox) outbox.emplace(setup_, std::nullopt, page_bytes_);
   Scatter({records, outbox->record_words, count}, *outbox);
 }
 
@@ -49,7 +48,7 @@ bool PartitionedGroups::TryAddRows(const KeyedRows& rows) {
     std::optional<RowFormat> format = RowFormat::For(rows);
     if (!format) return false;
     for (size_t i = 0; worker.rows && i < kPartitions; ++i) Deliver(*worker.rows, i);
-    worker.rows.emplace(setup_, std::move(format));
+    worker.rows.emplace(setup_, std::move(format), page_bytes_);
   }
   const size_t words = worker.rows->record_words;
   worker.staged.Resize(kBlockRows * words * sizeof(uint64_t));
@@ -61,94 +60,129 @@ bool PartitionedGroups::TryAddRows(const KeyedRows& rows) {
 }
 
 void PartitionedGroups::Scatter(KeyRun records, Outbox& outbox) {
-  switch (setup_.keys.words() == 1 ? records.stride : 0) {
-    case 1:
-      return ScatterAs<1>(records, outbox);
-    case 2:
-      return ScatterAs<2>(records, outbox);
-    case 3:
-      return ScatterAs<3>(records, outbox);
-    default:
-      ScatterAs<0>(records, outbox);
-      if (setup_.keys.text_count() > 0) ReserveTexts(outbox);
-  }
+  VisitKeyWords(setup_.keys, [&](auto key_words) {
+    constexpr size_t kKeyWords = decltype(key_words)::value;
+    if constexpr (kKeyWords > 0) {
+      if (records.stride == kKeyWords) return ScatterAs<kKeyWords, kKeyWords>(records, outbox);
+      if (records.stride == kKeyWords + 1)
+        return ScatterAs<kKeyWords, kKeyWords + 1>(records, outbox);
+      if (records.stride == kKeyWords + 2)
+        return ScatterAs<kKeyWords, kKeyWords + 2>(records, outbox);
+    }
+    ScatterAs<kKeyWords, 0>(records, outbox);
+  });
+  if (setup_.keys.text_count() > 0) ReserveTexts(outbox);
 }
 
 void PartitionedGroups::ReserveTexts(Outbox& outbox) {
   size_t bytes = 0;
-  for (const Arena& texts : outbox.texts) bytes += texts.allocated_bytes();
+  for (const Load& load : outbox.loads) bytes += load.texts.allocated_bytes();
   outbox.text_memory.Resize(bytes);
 }
 
-// kWords is the size of a record whose key is one word, or zero for any record.
-template <size_t kWords>
+// kWords is the size of a record, or zero for any.
+template <size_t kKeyWords, size_t kWords>
 void PartitionedGroups::ScatterAs(KeyRun records, Outbox& outbox) {
   const size_t words = kWords == 0 ? records.stride : kWords;
   const KeyLayout& keys = setup_.keys;
   const uint64_t* const end = records.first + records.rows * words;
   for (const uint64_t* record = records.first; record < end; record += words) {
-    const size_t partition =
-        (kWords == 0 ? keys.Hash(record) : HashWord(*record)) >> (64 - kPartitionBits);
+    const size_t partition = HashKey<kKeyWords>(keys, record) >> (64 - kPartitionBits);
     Outbox::Cursor& cursor = outbox.cursors[partition];
     if (cursor.next == cursor.end) [[unlikely]] {
-      MakeRoom(outbox, partition);
+      TurnPage(outbox, partition);
     }
     uint64_t* copy = cursor.next;
     cursor.next = copy + words;
-    __builtin_prefetch(copy + kPrefetchWords, 1);
+    __builtin_prefetch(copy + kPrefetchBytes / sizeof(uint64_t), 1);
     for (size_t word = 0; word < words; ++word) copy[word] = record[word];
-    if constexpr (kWords == 0) keys.CopyTexts(copy, outbox.texts[partition]);
+    if (kKeyWords == 0 && keys.text_count() > 0) {
+      keys.CopyTexts(copy, outbox.loads[partition].texts);
+      __builtin_prefetch(LoadText(copy + keys.digit_words()).data() + kPrefetchBytes, 1);
+    }
   }
 }
 
-size_t PartitionedGroups::Deliver(Outbox& outbox, size_t partition) {
-  auto* records = outbox.records[partition].As<uint64_t>();
-  const size_t count = (outbox.cursors[partition].next - records) / outbox.record_words;
-  if (count == 0) return 0;
+void PartitionedGroups::TurnPage(Outbox& outbox, size_t partition) {
+  Load& load = outbox.loads[partition];
+  const size_t page_bytes = outbox.page_words * sizeof(uint64_t);
+  const size_t threads = std::max<size_t>(setup_.options.threads, 2);
+  const size_t table_bytes = table_bytes_.load(std::memory_order_relaxed);
+  const size_t allowed = partition == kSampledPartition
+                             ? table_bytes / (kLoadBytesPerTableByte * threads)
+                             : table_bytes * kLoadBytesPerTableByte / threads;
+  const size_t bytes = load.pages.size() * page_bytes + load.texts.allocated_bytes();
+  if (bytes >= allowed || bytes + page_bytes > largest_load_bytes_) Deliver(outbox, partition);
+
+  if (outbox.spare_pages.empty()) {
+    outbox.memory.Resize(outbox.memory.bytes() + page_bytes);
+    outbox.spare_pages.emplace_back(page_bytes);
+  }
+  auto* first = load.pages.emplace_back(std::move(outbox.spare_pages.back())).As<uint64_t>();
+  outbox.spare_pages.pop_back();
+  outbox.cursors[partition] = {first, first + outbox.page_words};
+}
+
+void PartitionedGroups::Deliver(Outbox& outbox, size_t partition) {
+  Load& load = outbox.loads[partition];
+  if (load.pages.empty()) return;
+  {
+    Partition& target = partitions_[partition];
+    const std::scoped_lock lock(target.mutex);
+    if (!target.table) target.table.emplace(setup_);
+    Merge(outbox, partition, *target.table, GroupTable::Strings::kCopy);
+    // Losing a race here only brings a delivery forward.
+    if (target.table->GroupBytes() > table_bytes_) table_bytes_ = target.table->GroupBytes();
+  }
+  std::ranges::move(load.pages, std::back_inserter(outbox.spare_pages));
+  load.pages.clear();
+  load.texts = Arena();
+  outbox.cursors[partition] = {};
+}
+
+void PartitionedGroups::Merge(const Outbox& outbox, size_t partition, GroupTable& table,
+                              GroupTable::Strings strings) {
   Partition& target = partitions_[partition];
-  const std::scoped_lock lock(target.mutex);
-  if (!target.table) target.table.emplace(setup_);
-  target.table->PrefetchFor(count);
-  if (outbox.format) {
-    AddStoredRows(*outbox.format, {records, outbox.record_words, count}, setup_.keys.words(),
-                  *target.table, target.state_arena);
-  } else {
-    target.table->Merge(records, count, target.state_arena);
+  Merger& merger = mergers_.Get(setup_);
+  const std::vector<Buffer>& pages = outbox.loads[partition].pages;
+  const size_t words = outbox.record_words;
+  if (target.table) table.PrefetchFor(pages.size() * outbox.page_words / words);
+  for (const Buffer& page : pages) {
+    const auto* first = page.As<uint64_t>();
+    const uint64_t* end =
+        &page == &pages.back() ? outbox.cursors[partition].next : first + outbox.page_words;
+    const KeyRun records{first, words, static_cast<size_t>(end - first) / words};
+    if (!outbox.format) {
+      table.Merge(first, records.rows, target.state_arena, strings);
+      continue;
+    }
+    for (size_t row = 0; row < records.rows; row += kBlockRows) {
+      const KeyRun block = records.Block(row);
+      uint32_t offsets[kBlockRows];
+      table.FindOrAdd(block, offsets, strings);
+      outbox.format->Load({block.first + setup_.keys.words(), words, block.rows}, merger.room,
+                          merger.rows);
+      merger.rows.AddEach(offsets, table.states(), target.state_arena);
+    }
   }
   target.state_memory.Resize(target.state_arena.allocated_bytes());
-  outbox.texts[partition].Clear();
-  return target.table->used_bytes();
-}
-
-void PartitionedGroups::MakeRoom(Outbox& outbox, size_t partition) {
-  const size_t threads = setup_.options.threads;
-  const size_t affordable = setup_.options.memory->limit_bytes() / (8 * threads * kPartitions);
-  const size_t wanted =
-      std::bit_floor(4 * Deliver(outbox, partition) / std::max<size_t>(threads, 2));
-  const size_t record_bytes = outbox.record_words * sizeof(uint64_t);
-  const size_t bytes = std::max(
-      record_bytes, std::min(affordable, std::clamp(wanted, kLeastLoadBytes, kLargestLoadBytes)));
-  Buffer& records = outbox.records[partition];
-  if (bytes > records.size()) {
-    outbox.memory.Resize(outbox.memory.bytes() + bytes - records.size());
-    records = Buffer(bytes);
-  }
-  auto* first = records.As<uint64_t>();
-  outbox.cursors[partition] = {first, first + records.size() / record_bytes * outbox.record_words};
 }
 
 void PartitionedGroups::Read(size_t partition, const GroupConsumer& consume) {
+  std::optional<GroupTable>& own = partitions_[partition].table;
+  GroupTable& table = own ? *own : mergers_.Get(setup_).table;
+  if (!own) table.Clear();
+  std::vector<Outbox*> outboxes;
   for (Worker* worker : workers_.All()) {
-    for (std::optional<Outbox>* outbox : {&worker->groups, &worker->rows}) {
-      if (!*outbox) continue;
-      Deliver(**outbox, partition);
-      (*outbox)->records[partition] = Buffer();
-      (*outbox)->texts[partition] = Arena();
-    }
+    if (worker->groups) outboxes.push_back(&*worker->groups);
+    if (worker->rows) outboxes.push_back(&*worker->rows);
   }
-  std::optional<GroupTable>& table = partitions_[partition].table;
-  if (table) table->Read(consume);
-  table.reset();
+  for (const Outbox* outbox : outboxes) {
+    Merge(*outbox, partition, table, GroupTable::Strings::kBorrow);
+  }
+  table.Read(consume);
+  own.reset();
+  for (Outbox* outbox : outboxes) outbox->loads[partition] = {};
 }
 
 }  // namespace drumlin

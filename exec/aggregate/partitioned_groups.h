@@ -1,7 +1,12 @@
-// Many groups, split by hash into tables that each fit a cache. Threads collect records for each
-// partition, and merge a whole load at a time, so memory follows the groups and not the rows.
+// Many groups, split by hash into tables that each fit a cache.
+//
+// Threads collect records for each partition, and merge a load once it takes a few times the memory
+// that its groups would. So memory follows the groups and not the rows. Where most rows are groups
+// of their own, no load gets that far, and each partition is grouped at the end in one table that
+// stays in the cache.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <optional>
@@ -37,9 +42,15 @@ class PartitionedGroups {
     Reservation state_memory;
   };
 
+  // Records for one partition. All its pages but the last are full.
+  struct Load {
+    std::vector<Buffer> pages;
+    Arena texts;
+  };
+
   // One thread's records that wait to be merged: groups, or rows in `format`.
   struct Outbox {
-    Outbox(const GroupingSetup& setup, std::optional<RowFormat> row_format);
+    Outbox(const GroupingSetup& setup, std::optional<RowFormat> row_format, size_t page_bytes);
 
     struct Cursor {
       uint64_t* next = nullptr;
@@ -47,9 +58,10 @@ class PartitionedGroups {
     };
     std::optional<RowFormat> format;
     size_t record_words;
+    size_t page_words;
     std::array<Cursor, kPartitions> cursors;
-    std::array<Buffer, kPartitions> records;
-    std::array<Arena, kPartitions> texts;
+    std::array<Load, kPartitions> loads;
+    std::vector<Buffer> spare_pages;
     Reservation memory;
     Reservation text_memory;
   };
@@ -60,17 +72,33 @@ class PartitionedGroups {
     Buffer staged;
   };
 
+  // What a thread merges loads with.
+  struct Merger {
+    explicit Merger(const GroupingSetup& setup) : table(setup) {}
+
+    GroupTable table;  // For a partition that has none at the end.
+    std::vector<VectorBuffer> room;
+    KeyedRows rows;
+  };
+
   void Scatter(KeyRun records, Outbox& outbox);
-  template <size_t kWords>
+  template <size_t kKeyWords, size_t kWords>
   void ScatterAs(KeyRun records, Outbox& outbox);
-  // Gives the size of the partition's table.
-  size_t Deliver(Outbox& outbox, size_t partition);
   static void ReserveTexts(Outbox& outbox);
-  void MakeRoom(Outbox& outbox, size_t partition);
+  void TurnPage(Outbox& outbox, size_t partition);
+  // Merges a load into its partition's table, and empties it.
+  void Deliver(Outbox& outbox, size_t partition);
+  void Merge(const Outbox& outbox, size_t partition, GroupTable& table,
+             GroupTable::Strings strings);
 
   GroupingSetup setup_;
+  size_t largest_load_bytes_;
+  size_t page_bytes_;
+  // Of the largest table so far. Hashing gives all partitions about as many groups.
+  std::atomic<size_t> table_bytes_ = 0;
   std::deque<Partition> partitions_;
   PerWorker<Worker> workers_;
+  PerWorker<Merger> mergers_;
 };
 
 }  // namespace drumlin

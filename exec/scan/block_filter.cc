@@ -4,7 +4,7 @@
 
 #include "core/zone_map.h"
 #include "exec/scan/code_filter.h"
-#include "kernels/text_search.h"
+#include "kernels/block_search.h"
 
 namespace drumlin {
 namespace {
@@ -100,7 +100,7 @@ class TextFilter final : public DecodingFilter {
   const std::vector<std::string>& pieces_;
   size_t column_;
   bool negated_;
-  std::unique_ptr<TextSearch> search_;
+  std::unique_ptr<BlockSearch> search_;
 };
 
 // A string against a constant: most rows of free text are settled by their first symbol.
@@ -124,7 +124,60 @@ class TextCompareFilter final : public DecodingFilter {
 
  private:
   const Expression& compare_;
-  std::unique_ptr<TextSearch> sieve_;
+  std::unique_ptr<BlockSearch> sieve_;
+};
+
+// A closed range of OrderedBits.
+struct FloatingRange {
+  int64_t least = INT64_MIN;
+  int64_t greatest = INT64_MAX;
+};
+
+// For comparisons of one floating-point column with constants, joined by AND.
+std::optional<FloatingRange> AsFloatingRange(const ExpressionPtr& predicate) {
+  using enum CompareOp;
+  if (ColumnsOf(*predicate).size() != 1) return std::nullopt;
+  FloatingRange range;
+  for (const ExpressionPtr& term : Conjuncts(predicate)) {
+    if (!ComparesColumnWithConstant(*term) || !term->arguments[0]->type.IsFloating() ||
+        term->op == kNotEqual) {
+      return std::nullopt;
+    }
+    const int64_t bits = OrderedBits(term->arguments[1]->value.floating());
+    if (term->op != kLess && term->op != kLessEqual) {
+      range.least = std::max(range.least, term->op == kGreater ? bits + 1 : bits);
+    }
+    if (term->op != kGreater && term->op != kGreaterEqual) {
+      range.greatest = std::min(range.greatest, term->op == kLess ? bits - 1 : bits);
+    }
+  }
+  return range;
+}
+
+// A range of doubles, where exceptions keep a chunk's codes from standing for all its values.
+class FloatingRangeFilter final : public DecodingFilter {
+ public:
+  FloatingRangeFilter(const ExpressionPtr& predicate, FloatingRange range, PartitionReader& reader,
+                      bool pruning)
+      : DecodingFilter(predicate, reader, pruning),
+        column_(ColumnsOf(*predicate)[0]),
+        range_(range) {}
+
+  void Open() override {
+    DecodingFilter::Open();
+    search_ = reader().ChunkOf(column_)->SearchBetween(range_.least, range_.greatest);
+  }
+
+  void Keep(size_t block, Mask& rows) override {
+    if (search_ == nullptr) return DecodingFilter::Keep(block, rows);
+    if (const Mask* valid = reader().ChunkOf(column_)->Validity(block)) rows &= *valid;
+    search_->Keep(block, rows);
+  }
+
+ private:
+  size_t column_;
+  FloatingRange range_;
+  std::unique_ptr<BlockSearch> search_;
 };
 
 // AND or OR. Each part sees only the rows that the parts before it left open.
@@ -164,6 +217,9 @@ class LogicFilter final : public BlockFilter {
 
 FilterPtr CompileByStructure(const ExpressionPtr& predicate, PartitionReader& reader,
                              bool pruning) {
+  if (const std::optional<FloatingRange> range = AsFloatingRange(predicate)) {
+    return std::make_unique<FloatingRangeFilter>(predicate, *range, reader, pruning);
+  }
   if (predicate->kind == ExpressionKind::kAnd || predicate->kind == ExpressionKind::kOr) {
     std::vector<FilterPtr> parts;
     for (const ExpressionPtr& part : predicate->arguments) {
@@ -175,11 +231,8 @@ FilterPtr CompileByStructure(const ExpressionPtr& predicate, PartitionReader& re
       predicate->op != CompareOp::kNotEqual) {
     return std::make_unique<TextCompareFilter>(predicate, reader);
   }
-  const Expression& call =
-      predicate->kind == ExpressionKind::kNot ? *predicate->arguments[0] : *predicate;
-  if (call.kind == ExpressionKind::kCall && call.function->intrinsic == Intrinsic::kLike &&
-      call.function->like.pieces.size() > 1 && call.arguments[0]->kind == ExpressionKind::kColumn) {
-    return std::make_unique<TextFilter>(predicate, call, reader);
+  if (const Expression* like = FindLikeOfColumn(*predicate)) {
+    return std::make_unique<TextFilter>(predicate, *like, reader);
   }
   return std::make_unique<DecodingFilter>(predicate, reader, pruning);
 }

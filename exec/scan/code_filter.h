@@ -16,6 +16,9 @@ namespace drumlin {
 // And the constant is not NULL.
 bool ComparesColumnWithConstant(const Expression& term);
 
+// The call in `column [NOT] LIKE pattern`, where the pattern is pieces joined by `%`. Else null.
+const Expression* FindLikeOfColumn(const Expression& term);
+
 class CodeFilter {
  public:
   // Nothing where the chunk has no codes, or where finding the set would cost more than it saves.
@@ -37,9 +40,15 @@ class CodeFilter {
 
   bool FromNullTest(const Expression& predicate);
   bool FromComparisons(const ExpressionPtr& predicate);
+  bool FromPattern(const Expression& predicate, size_t max_domain);
   bool FromDomain(const ExpressionPtr& predicate, size_t column);
+  // `passing` has a bit for each code, and any bits after.
+  void SetCodes(std::span<const Mask> passing);
+  uint32_t CountInSetBelow(uint64_t code) const;
   void SetRange(UInt128 begin, UInt128 end, bool inside);
   Match VerdictOfCodes(size_t block) const;
+  size_t CountValid(size_t block) const;
+  void KeepCodes(size_t block, Mask& rows) const;
 
   const Chunk* chunk_;
   bool keeps_nulls_ = false;
@@ -48,7 +57,7 @@ class CodeFilter {
   CodeRange range_;
   bool inside_ = true;
   std::vector<uint32_t> set_;
-  std::vector<uint32_t> set_below_;  // For each code, how many lesser ones are in the set.
+  std::vector<uint32_t> set_below_;  // For each of its words, how many bits the earlier ones have.
 };
 
 }  // namespace drumlin

@@ -23,6 +23,8 @@ struct FilterCounters {
 
 struct FilterTerm {
   ExpressionPtr predicate;
+  // What blocks are filtered by: the same on the scan's rows, and at times cheaper.
+  ExpressionPtr runs_as;
   std::vector<size_t> columns;
   // It can fail, so it must see no row that a term written before it drops.
   bool keeps_its_place = false;

@@ -8,8 +8,9 @@ namespace {
 
 // The weight that a term's past keeps after each morsel.
 constexpr double kDecay = 0.9;
-// How many blocks ahead the rows to pick are prefetched.
-constexpr size_t kPrefetchDistance = 2;
+// Blocks with no more rows left than this are handed on together, as one. Picking their rows singly
+// costs about as much as unpacking them, and the steps above then pay once for many.
+constexpr size_t kMaxGatheredRows = 80;
 
 }  // namespace
 
@@ -24,7 +25,7 @@ MorselScanner::MorselScanner(ChunkMeter& meter, ReadAhead* ahead, std::deque<Fil
     : reader_(meter, ahead), terms_(terms), pruning_(pruning) {
   for (FilterTerm& term : terms) {
     running_.push_back(
-        {CompileFilter(term.predicate, reader_, pruning), &term.counters, term.keeps_its_place});
+        {CompileFilter(term.runs_as, reader_, pruning), &term.counters, term.keeps_its_place});
   }
 }
 
@@ -64,7 +65,11 @@ void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks, bo
   if (bounded) PruneBlocks(bound_);
   for (RunningTerm* term : order_) PruneBlocks(*term);
   for (size_t i = 0; i < blocks_; ++i) {
-    masks_[i] = counts_[i] == kBlockRows ? kAllRows : Mask::FirstRows(counts_[i]);
+    if (counts_[i] == kBlockRows) {
+      masks_[i] = kAllRows;
+    } else if (counts_[i] > 0) {
+      masks_[i] = Mask::FirstRows(counts_[i]);
+    }
   }
   if (bounded) FilterBlocks(bound_);
   for (RunningTerm* term : order_) FilterBlocks(*term);
@@ -89,13 +94,28 @@ void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const u
 }
 
 void MorselScanner::HandOn(bool backwards, const Consumer& consume) {
-  for (size_t step = 0; step < blocks_; ++step) {
-    const size_t i = backwards ? blocks_ - 1 - step : step;
-    if (counts_[i] == 0) continue;
-    block_.MoveTo(first_block_ + i, masks_[i]);
+  const auto at = [&](size_t step) { return backwards ? blocks_ - 1 - step : step; };
+  for (size_t step = 0; step < blocks_;) {
+    const size_t first = at(step);
+    if (counts_[first] > kMaxGatheredRows) {
+      block_.MoveTo(first_block_ + first, masks_[first]);
+      consume(block_);
+      ++step;
+      continue;
+    }
+    size_t rows = 0;
+    for (; step < blocks_ && counts_[at(step)] <= std::min(kMaxGatheredRows, kBlockRows - rows);
+         ++step) {
+      rows += counts_[at(step)];
+    }
+    if (rows == 0) continue;
+    uint32_t* next = gathered_.data();
+    const size_t last = at(step - 1);
+    for (size_t i = std::min(first, last); i <= std::max(first, last); ++i) {
+      if (counts_[i] > 0) next += ListRows(masks_[i], (first_block_ + i) * kBlockRows, next);
+    }
+    block_.MoveTo({gathered_.data(), rows});
     consume(block_);
-    const size_t ahead = backwards ? i - kPrefetchDistance : i + kPrefetchDistance;
-    if (ahead < blocks_) block_.Prefetch(first_block_ + ahead, masks_[ahead], counts_[ahead]);
   }
 }
 
@@ -112,6 +132,7 @@ void MorselScanner::PruneBlocks(RunningTerm& term) {
 }
 
 void MorselScanner::FilterBlocks(RunningTerm& term) {
+  if (std::ranges::all_of(counts_.begin(), counts_.begin() + blocks_, std::logical_not())) return;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   uint64_t blocks = 0;
@@ -127,7 +148,6 @@ void MorselScanner::FilterBlocks(RunningTerm& term) {
     }
     rows_out += counts_[i];
   }
-  if (blocks == 0) return;
   const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
   term.nanoseconds = term.nanoseconds * kDecay + elapsed.count();
   term.blocks = term.blocks * kDecay + static_cast<double>(blocks);

@@ -46,6 +46,7 @@ class MorselScanner {
 
   std::array<Mask, kMorselBlocks> masks_{};
   std::array<uint16_t, kMorselBlocks> counts_{};
+  std::array<uint32_t, kBlockRows + kListSlack> gathered_{};
   size_t first_block_ = 0;
   size_t blocks_ = 0;
   PartitionReader reader_;

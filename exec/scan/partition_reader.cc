@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "core/error.h"
 #include "exec/scan/read_ahead.h"
-#include "kernels/codecs/code_stream.h"
 
 namespace drumlin {
 
@@ -30,38 +30,47 @@ void PartitionReader::Fetch(size_t column) {
 
 void ScanBlock::MoveTo(size_t block, const Mask& rows) {
   block_ = block;
-  used_.clear();
+  gathered_ = {};
   Select(rows, reader_.RowsIn(block));
 }
 
-const Chunk& ScanBlock::Use(size_t column) {
-  const Chunk& chunk = *reader_.ChunkOf(column);
-  if (chunk.codes() != nullptr) used_.push_back(chunk.codes());
-  return chunk;
+void ScanBlock::MoveTo(std::span<const uint32_t> rows) {
+  gathered_ = rows;
+  Select(Mask::FirstRows(rows.size()), rows.size());
+}
+
+std::span<const uint32_t> ScanBlock::RowsToPick() {
+  if (!selection().compacted()) return gathered_;
+  auto* next = picked_.values<uint32_t>();
+  for (const uint16_t place : selection().positions()) *next++ = gathered_[place];
+  return {picked_.values<uint32_t>(), selection().count()};
 }
 
 Vector ScanBlock::Load(size_t column, VectorBuffer& out) {
-  return Use(column).Decode(block_, selection(), out);
+  const Chunk& chunk = *reader_.ChunkOf(column);
+  if (gathered_.empty()) return chunk.Decode(block_, selection(), out);
+  if (rows() == 0) return {.data = out.values(chunk.type().lane()), .lane = chunk.type().lane()};
+  return chunk.Pick(RowsToPick(), out);
 }
 
-Vector ScanBlock::ReadPlaces(size_t column) {
-  return Use(column).DecodePlaces(block_, selection(), places_);
+Vector ScanBlock::Places(const Chunk& chunk, VectorBuffer& out) {
+  return gathered_.empty() ? chunk.DecodePlaces(block_, selection(), out)
+                           : chunk.PickPlaces(RowsToPick(), out);
 }
+
+Vector ScanBlock::ReadPlaces(size_t column) { return Places(*reader_.ChunkOf(column), places_); }
 
 Block::Entries ScanBlock::ReadEntries(size_t column, VectorBuffer& out) {
-  const Chunk& chunk = Use(column);
-  if (!ListsRows(chunk)) {
-    return {reader_.partition(), chunk.DecodePlaces(block_, selection(), out).As<uint32_t>()};
-  }
+  const Chunk& chunk = *reader_.ChunkOf(column);
+  if (!ListsRows(chunk)) return {reader_.partition(), Places(chunk, out).As<uint32_t>()};
   auto* rows = out.values<uint32_t>();
+  if (!gathered_.empty()) {
+    std::ranges::copy(RowsToPick(), rows);
+    return {reader_.partition(), rows};
+  }
   std::iota(rows, rows + kBlockRows, block_ * kBlockRows);
   return {reader_.partition(),
           selection().Apply({.data = rows, .lane = Lane::kInt32}, out).As<uint32_t>()};
-}
-
-void ScanBlock::Prefetch(size_t block, const Mask& rows, size_t count) const {
-  if (count == 0 || count > kMaxPickedRows) return;
-  for (const CodeStream* codes : used_) codes->Prefetch(block, rows, count);
 }
 
 }  // namespace drumlin

@@ -58,13 +58,15 @@ class PartitionReader {
 // Whether a chunk's list of values is its rows, as it has no smaller domain.
 inline bool ListsRows(const Chunk& chunk) { return chunk.DomainSize() > chunk.rows(); }
 
-// Some rows of one block of the reader's partition. One thread.
+// Some rows of the reader's partition. One thread.
 class ScanBlock final : public SelectedBlock {
  public:
   explicit ScanBlock(PartitionReader& reader)
       : SelectedBlock(reader.column_count()), reader_(reader) {}
 
   void MoveTo(size_t block, const Mask& rows);
+  // Up to a block's worth of ascending rows, from any blocks. They must outlive its use.
+  void MoveTo(std::span<const uint32_t> rows);
 
   const std::shared_ptr<const Chunk>* ChunkOf(size_t column) override {
     return &reader_.ChunkOf(column);
@@ -73,18 +75,17 @@ class ScanBlock final : public SelectedBlock {
   Vector ReadPlaces(size_t column) override;
   Entries ReadEntries(size_t column, VectorBuffer& out) override;
 
-  // Starts to load `rows` of a later block, in the columns that were read of this one. Picking a
-  // few rows is otherwise one cache miss after another.
-  void Prefetch(size_t block, const Mask& rows, size_t count) const;
-
  private:
   Vector Load(size_t column, VectorBuffer& out) override;
-  const Chunk& Use(size_t column);
+  Vector Places(const Chunk& chunk, VectorBuffer& out);
+  // Those of `gathered_` that a vector holds.
+  std::span<const uint32_t> RowsToPick();
 
   VectorBuffer places_;
+  VectorBuffer picked_;
   PartitionReader& reader_;
   size_t block_ = 0;
-  std::vector<const CodeStream*> used_;
+  std::span<const uint32_t> gathered_;  // Empty for the rows of one block.
 };
 
 }  // namespace drumlin

@@ -1,10 +1,13 @@
 #include "exec/scan/scan.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "exec/progress_meter.h"
 #include "exec/running_bound.h"
+#include "exec/scan/inversion.h"
 #include "exec/scan/read_ahead.h"
+#include "planner/optimizer/estimates.h"
 
 namespace drumlin {
 namespace {
@@ -41,6 +44,11 @@ Scan::Scan(const ScanPlan& step, const Plan& plan, const ExecutionOptions& optio
   for (size_t i = slice_.begin.partition; i < table().zones().size() && slice_.Touches(i); ++i) {
     const auto rules_out = [i](const FilterTerm& t) { return t.verdicts[i] == Match::kNoRow; };
     if (std::ranges::none_of(terms_, rules_out)) partitions_.push_back(i);
+  }
+  for (FilterTerm& term : terms_) {
+    term.runs_as = options.pruning && !partitions_.empty()
+                       ? InvertComparisons(term.predicate, table().zones(), partitions_)
+                       : term.predicate;
   }
   if (options.progress != nullptr) options.progress->Expect(RowsOf(partitions_));
 }
@@ -109,7 +117,7 @@ void Scan::Judge(FilterTerm& term) const {
 
 void Scan::OfferFilter(const ExpressionPtr& predicate) {
   FilterTerm& term = terms_.emplace_back();
-  term.predicate = predicate;
+  term.predicate = term.runs_as = predicate;
   term.columns = ColumnsOf(*predicate);
   term.from_join = true;
   Judge(term);
@@ -122,6 +130,14 @@ ValueRange Scan::RangeOf(const ExpressionPtr& expression) {
 
 RowBound Scan::MaxRows() {
   return {.rows = RowsOf(partitions_), .is_sure = true, .is_filtered = !terms_.empty()};
+}
+
+double Scan::GuessRows() const {
+  const std::vector<uint64_t>& counts = table().zones().row_counts;
+  auto rows = static_cast<double>(std::reduce(counts.begin(), counts.end()));
+  Estimates estimates;
+  for (const FilterTerm& term : terms_) rows *= estimates.Selectivity(table(), term.predicate);
+  return rows;
 }
 
 std::optional<ValueLists> Scan::ListsOf(size_t column) {
@@ -145,7 +161,8 @@ std::optional<ValueLists> Scan::ListsOf(size_t column) {
     entries->arena().KeepAlive(chunk);
     return entries;
   };
-  return ValueLists{table().zones().size(), partitions_, estimate, read};
+  return ValueLists{table().zones().size(), partitions_, estimate, read,
+                    [this] { return GuessRows(); }};
 }
 
 void Scan::AnswerFromStatistics(const std::function<bool(size_t partition)>& answer) {

@@ -83,6 +83,7 @@ class Scan final : public Operator {
   void Judge(FilterTerm& term) const;
   void DropPartitionsPastBound();
   bool Backwards() const;
+  double GuessRows() const;
   // The first block of the partition that the slice has, and the one after its last.
   std::pair<size_t, size_t> BlocksOf(size_t partition) const;
   size_t MorselsOf(size_t partition) const;

@@ -77,6 +77,18 @@ class ExactSum final : public StatisticalSum<ExactSum> {
     });
   }
 
+  bool AddEachAndCount(const AccumulatorInput& input, const uint32_t* offsets, uint64_t* states,
+                       uint64_t* counts) const override {
+    VisitIntegers(input.values, [&](const auto* values) {
+      input.ForEach([=](size_t row) {
+        const size_t offset = offsets[row];
+        Add(states + offset, values[row]);
+        ++counts[offset];
+      });
+    });
+    return true;
+  }
+
   void Merge(StateRun from, const uint32_t* offsets, uint64_t* states,
              Arena& /*arena*/) const override {
     ForEachPair(from, offsets, states, [](uint64_t* to, const uint64_t* other) {

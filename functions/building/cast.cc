@@ -66,8 +66,11 @@ BoundFunction ChangeSteps(const Cast& cast) {
     return function;
   }
   if (IsTemporal(cast.from)) {
-    return Increasing(Total(RowKernel(
+    BoundFunction function = Increasing(Total(RowKernel(
         [divisor = static_cast<int64_t>(from / to)](int64_t x) { return FloorDiv(x, divisor); })));
+    function.intrinsic = Intrinsic::kDivideDown;
+    function.factor = from / to;
+    return function;
   }
   if (cast.from.lane() == Lane::kInt64) {
     return MapSteps(cast, [divisor = static_cast<int64_t>(from / to)](Int128 x) -> Int128 {

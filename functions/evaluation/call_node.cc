@@ -1,6 +1,7 @@
 // Calls: by SIMD where bounds prove an intrinsic safe, and by the function's kernel otherwise.
 #include <algorithm>
 
+#include "core/calendar.h"
 #include "core/decimal.h"
 #include "core/error.h"
 #include "functions/evaluation/node.h"
@@ -16,6 +17,21 @@ IntegerRange BoundsOf(ArithmeticOp op, IntegerRange a, IntegerRange b) {
   if (op == ArithmeticOp::kSubtract) return {a.min - b.max, a.max - b.min};
   const auto [min, max] = std::minmax({a.min * b.min, a.min * b.max, a.max * b.min, a.max * b.max});
   return {min, max};
+}
+
+// Gives the least quotient that the bounds allow, rounded down, and how far each row's is above it.
+// Nothing if the bounds are too wide.
+std::optional<int64_t> DivideFromLeast(const Vector& in, int64_t divisor, size_t rows,
+                                       uint32_t* above_least) {
+  if (!IsNarrow(in) || divisor >= kQuotientLimit) return std::nullopt;
+  const int64_t least = FloorDiv(in.min, divisor);
+  const Int128 origin = Int128{least} * divisor;
+  const Int128 span = in.max - origin;
+  if (origin <= INT64_MIN || span >= std::min<Int128>(kQuotientLimit, Int128{divisor} << 31)) {
+    return std::nullopt;
+  }
+  Quotients(in, static_cast<int64_t>(origin), divisor, rows, above_least);
+  return least;
 }
 
 class CallNode final : public Node {
@@ -81,6 +97,12 @@ class CallNode final : public Node {
         return RunRescale(result);
       case Intrinsic::kToDouble:
         return RunToDouble(result);
+      case Intrinsic::kDivideDown:
+        return RunDivideDown(1, result);
+      case Intrinsic::kRoundDown:
+        return RunDivideDown(static_cast<int64_t>(function_.factor), result);
+      case Intrinsic::kRemainder:
+        return RunRemainder(result);
       case Intrinsic::kNone:
       case Intrinsic::kLike:
         break;
@@ -153,6 +175,43 @@ class CallNode final : public Node {
     if (!IsNarrow(in) || (function_.factor != 1 && !converts_exactly)) return false;
     DivideAsDouble(in, static_cast<double>(function_.factor), rows(), buffer().values<double>());
     result = {.data = buffer().values<double>(), .lane = Lane::kDouble};
+    return true;
+  }
+
+  // The quotients, times `scale`.
+  bool RunDivideDown(int64_t scale, Vector& result) {
+    const Vector& in = arguments_.back()->Evaluate();
+    const auto divisor = static_cast<int64_t>(function_.factor);
+    alignas(Buffer::kAlignment) uint32_t quotients[kBlockRows];
+    const std::optional<int64_t> least = DivideFromLeast(in, divisor, rows(), quotients);
+    if (!least ||
+        !SetBounds({Int128{*least} * scale, Int128{FloorDiv(in.max, divisor)} * scale}, result)) {
+      return false;
+    }
+    if (result.lane == Lane::kInt32) {
+      AddScaled(nullptr, {.data = quotients, .lane = Lane::kInt32}, -*least,
+                static_cast<uint32_t>(scale), rows(), buffer().values<uint32_t>());
+    } else {
+      JoinPlanes(quotients, nullptr, result.min, scale, rows(), buffer().values<uint64_t>());
+    }
+    result.data = buffer().values(result.lane);
+    return true;
+  }
+
+  bool RunRemainder(Vector& result) {
+    const Vector& in = arguments_[0]->Evaluate();
+    const Vector& by = arguments_[1]->Evaluate();
+    if (!IsNarrow(in) || in.min < 0 || by.lane != Lane::kInt32 || by.min != by.max || by.min <= 0) {
+      return false;
+    }
+    alignas(Buffer::kAlignment) uint32_t quotients[kBlockRows];
+    const std::optional<int64_t> least = DivideFromLeast(in, by.min, rows(), quotients);
+    if (!least || !SetBounds({0, std::min(by.min - 1, in.max)}, result)) return false;
+    auto* out = buffer().values<uint32_t>();
+    AddScaled(nullptr, in, *least * by.min, 1, rows(), out);
+    AddScaled(out, {.data = quotients, .lane = Lane::kInt32}, 0, static_cast<uint32_t>(-by.min),
+              rows(), out);
+    result.data = out;
     return true;
   }
 

@@ -5,11 +5,17 @@
 namespace drumlin::evaluation {
 namespace {
 
+// The divisions fall back on their kernels where bounds are wide.
+bool IsCostlyCall(Intrinsic intrinsic) {
+  using enum Intrinsic;
+  return intrinsic == kNone || intrinsic == kLike || intrinsic == kDivideDown ||
+         intrinsic == kRoundDown || intrinsic == kRemainder;
+}
+
 bool IsCostlyItself(const Expression& expression) {
   switch (expression.kind) {
     case ExpressionKind::kCall:
-      return expression.function->intrinsic == Intrinsic::kNone ||
-             expression.function->intrinsic == Intrinsic::kLike;
+      return IsCostlyCall(expression.function->intrinsic);
     case ExpressionKind::kCompare:
       return expression.arguments[0]->type.IsString();
     case ExpressionKind::kIn:

@@ -214,7 +214,9 @@ ExpressionPtr BindRemainder(Call& call) {
     if (b < 0 || !FitsInt64(a) || !FitsInt64(b)) return a % b;
     return static_cast<int64_t>(a) % static_cast<int64_t>(b);
   };
-  return call.Make(result, {.kernel = RowKernel(remainder), .can_fail = DivisorMayBeZero(call)});
+  return call.Make(result, {.kernel = RowKernel(remainder),
+                            .can_fail = DivisorMayBeZero(call),
+                            .intrinsic = Intrinsic::kRemainder});
 }
 
 ExpressionPtr BindDiv0(Call& call) {

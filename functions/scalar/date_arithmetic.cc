@@ -59,20 +59,24 @@ ExpressionPtr BindDateTrunc(Call& call) {
   const Type type = call.type(1);
   const DatePart unit = UnitAt(call, 0, type);
   if (IsAtMostOneTick(unit, type)) return call.arguments[1];
-  const auto bind = [&](auto start_of) {
+  const auto truncating = [type](auto start_of) -> BoundFunction {
     const auto truncate = [type, start_of](Text /*unit*/, int64_t x) mutable {
       return CheckedTicks(start_of(x), type, "DATE_TRUNC", type, x);
     };
-    return call.Make(type, {.kernel = RowKernel(truncate), .monotonicity = {kNone, kIncreasing}});
+    return {.kernel = RowKernel(truncate), .monotonicity = {kNone, kIncreasing}};
   };
-  if (unit > DatePart::kDay) {
-    return bind([step = NanosecondsIn(unit) / NanosecondsPerTick(type)](int64_t x) {
-      return Int128{FloorDiv(x, step)} * step;
-    });
+  if (unit < DatePart::kDay) {
+    const auto start_of = [type, days = Slices(Type::Date(), unit)](int64_t day) {
+      return days.StartOf(days.NumberOf(day)) * TicksPerDay(type);
+    };
+    return call.Make(type, truncating(OncePerDay(type, start_of)));
   }
-  return bind(OncePerDay(type, [type, days = Slices(Type::Date(), unit)](int64_t day) {
-    return days.StartOf(days.NumberOf(day)) * TicksPerDay(type);
-  }));
+  const int64_t step = NanosecondsIn(unit) / NanosecondsPerTick(type);
+  BoundFunction function =
+      truncating([step](int64_t x) { return Int128{FloorDiv(x, step)} * step; });
+  function.intrinsic = Intrinsic::kRoundDown;
+  function.factor = step;
+  return call.Make(type, std::move(function));
 }
 
 ExpressionPtr BindTimeSlice(Call& call) {

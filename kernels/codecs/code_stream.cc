@@ -84,7 +84,12 @@ bool CodeStream::FillRuns(size_t block, T base, T step, T* out) const {
   }
   if (layout_ != CodeLayout::kRuns) return false;
   ForEachRun(block, [&](uint64_t code, size_t first, size_t end) {
-    std::fill(out + first, out + end, static_cast<T>(base + step * code));
+    const auto value = static_cast<T>(base + step * code);
+    // Whole strides, so that the usual run has no branch on its length. The next overwrites the
+    // excess.
+    constexpr size_t kStride = 16;
+    if (end + kStride > kBlockRows) return std::fill(out + first, out + end, value);
+    for (; first < end; first += kStride) std::fill_n(out + first, kStride, value);
   });
   return true;
 }
@@ -131,23 +136,78 @@ void CodeStream::Decode(size_t block, const Selection& selection, T base, T step
 template void CodeStream::Decode(size_t, const Selection&, uint32_t, uint32_t, uint32_t*) const;
 template void CodeStream::Decode(size_t, const Selection&, uint64_t, uint64_t, uint64_t*) const;
 
-void CodeStream::Prefetch(size_t block, const Mask& rows, size_t count) const {
-  constexpr size_t kLineWords = 16;
-  const int width = std::min(Bounds(block).width(), 32);
-  if (width == 0 || layout_ != CodeLayout::kPacked) return;
-  const uint32_t* packed = Packed(block);
-  // Finding a row in the mask costs as much as several prefetches.
-  if (count * 4 * kLineWords >= PackedWords(width)) {
-    for (size_t word = 0; word < PackedWords(width); word += kLineWords)
-      __builtin_prefetch(packed + word);
+CodeRange CodeStream::Bounds(std::span<const uint32_t> rows) const {
+  CodeRange all = Bounds(rows.front() / kBlockRows);
+  for (size_t block = rows.front() / kBlockRows + 1; block <= rows.back() / kBlockRows; ++block) {
+    const CodeRange range = Bounds(block);
+    all = {std::min(all.low, range.low), std::max(all.high, range.high)};
+  }
+  return all;
+}
+
+template <typename T>
+void CodeStream::PickRuns(std::span<const uint32_t> rows, T base, T step, T* out) const {
+  size_t run = 0;
+  for (const uint32_t row : rows) {
+    run = std::max<size_t>(run, starts_[row / kBlockRows]);
+    while (run_ends_[run] <= row % kBlockRows) ++run;
+    *out++ = static_cast<T>(base + step * CodeAt(run_codes_, run));
+  }
+}
+
+template <typename T>
+void CodeStream::Pick(std::span<const uint32_t> rows, T base, T step, T* __restrict out) const {
+  if (starts_.empty()) return std::fill(out, out + rows.size(), base);
+  if (layout_ == CodeLayout::kRuns) return PickRuns(rows, base, step, out);
+  // Nearly every row is a cache miss. All are asked for first, so that they overlap.
+  struct Place {
+    uint32_t word;
+    uint8_t to_next;  // Words to the one that holds the value's end.
+    uint8_t shift;
+    uint8_t width;
+  };
+  Place places[kBlockRows];
+  const uint32_t* starts = starts_.data();
+  const uint32_t* packed = packed_;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint32_t start = starts[rows[i] / kBlockRows];
+    const uint32_t width = std::min<uint32_t>(starts[rows[i] / kBlockRows + 1] - start, 32);
+    const uint32_t bit = rows[i] % kBlockRows / kPackedLanes * width;
+    const uint32_t word = (start + bit / 32) * kPackedLanes + rows[i] % kPackedLanes;
+    const uint32_t to_next = static_cast<uint32_t>(bit % 32 + width > 32) * kPackedLanes;
+    places[i].word = word;
+    places[i].to_next = to_next;
+    places[i].shift = bit % 32;
+    places[i].width = width;
+    __builtin_prefetch(packed + word, 0, 2);
+    __builtin_prefetch(packed + word + to_next, 0, 2);
+  }
+  const auto offset_of = [&](size_t i) {
+    const Place& place = places[i];
+    const uint64_t both = packed[place.word] | uint64_t{packed[place.word + place.to_next]} << 32;
+    return both >> place.shift & ((uint64_t{1} << place.width) - 1);
+  };
+  if (!wide_) {
+    const auto* bounds = static_cast<const uint32_t*>(bounds_);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      out[i] = static_cast<T>(base + step * (bounds[rows[i] / kBlockRows * 2] + offset_of(i)));
+    }
     return;
   }
-  rows.ForEach([&](size_t row) {
-    const uint32_t* word = PackedWordOf(packed, width, row);
-    __builtin_prefetch(word);
-    __builtin_prefetch(word + kPackedLanes);
-  });
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t block = rows[i] / kBlockRows;
+    const int high_width = static_cast<int>(starts[block + 1] - starts[block]) - 32;
+    uint64_t code = CodeAt(bounds_, 2 * block) + offset_of(i);
+    if (high_width > 0) {
+      const uint32_t* high = Packed(block) + PackedWords(32);
+      code += uint64_t{UnpackOne(high, high_width, rows[i] % kBlockRows)} << 32;
+    }
+    out[i] = static_cast<T>(base + step * code);
+  }
 }
+
+template void CodeStream::Pick(std::span<const uint32_t>, uint32_t, uint32_t, uint32_t*) const;
+template void CodeStream::Pick(std::span<const uint32_t>, uint64_t, uint64_t, uint64_t*) const;
 
 template <typename Test>
 void CodeStream::KeepRuns(size_t block, Mask& rows, Test test) const {
@@ -175,10 +235,23 @@ void CodeStream::KeepRange(size_t block, CodeRange range, bool inside, Mask& row
   } else if (bounds.width() <= 32) {
     KeepPackedInRange(Packed(block), bounds.width(), low - bounds.low, span, rows);
   } else {
+    KeepWide(block, low, span, rows);
+  }
+}
+
+void CodeStream::KeepWide(size_t block, uint64_t low, uint64_t span, Mask& rows) const {
+  if (span > 0) {
     alignas(Buffer::kAlignment) uint64_t codes[kBlockRows];
     DecodeWhole(block, 0, 1, codes);
     KeepInRange(codes, low, span, kBlockRows, rows);
+    return;
   }
+  // The low plane alone rules out nearly every row, so the high one is seldom read.
+  const CodeRange bounds = Bounds(block);
+  const uint64_t offset = low - bounds.low;
+  KeepPackedInRange(Packed(block), 32, offset, 0, rows, PackedWords(bounds.width()));
+  if (!rows.Any()) return;
+  KeepPackedInRange(Packed(block) + PackedWords(32), bounds.width() - 32, offset >> 32, 0, rows);
 }
 
 void CodeStream::KeepSet(size_t block, const uint32_t* bitmap, Mask& rows) const {

@@ -63,9 +63,15 @@ class CodeStream {
     return {CodeAt(bounds_, 2 * block), CodeAt(bounds_, 2 * block + 1)};
   }
 
+  // Of the blocks that the ascending `rows` span.
+  CodeRange Bounds(std::span<const uint32_t> rows) const;
+
   // base + step * code for the selected rows, modulo the size of T: uint32_t or uint64_t.
   template <typename T>
   void Decode(size_t block, const Selection& selection, T base, T step, T* out) const;
+  // The same for up to a block's worth of ascending rows of any blocks, end to end.
+  template <typename T>
+  void Pick(std::span<const uint32_t> rows, T base, T step, T* out) const;
   // The same for every row of the block.
   void DecodeWhole(size_t block, uint32_t base, uint32_t step, uint32_t* out) const;
   void DecodeWhole(size_t block, uint64_t base, uint64_t step, uint64_t* out) const;
@@ -76,9 +82,6 @@ class CodeStream {
 
   // Keeps the rows whose code is a set bit of `bitmap`, which has 64 bits to spare past max_code().
   void KeepSet(size_t block, const uint32_t* bitmap, Mask& rows) const;
-
-  // Starts to load the words that Decode will need for `rows`, which are `count`.
-  void Prefetch(size_t block, const Mask& rows, size_t count) const;
 
  private:
   uint64_t CodeAt(const void* codes, size_t index) const {
@@ -95,6 +98,9 @@ class CodeStream {
   void KeepRuns(size_t block, Mask& rows, Test test) const;
   template <typename T>
   bool FillRuns(size_t block, T base, T step, T* out) const;
+  template <typename T>
+  void PickRuns(std::span<const uint32_t> rows, T base, T step, T* out) const;
+  void KeepWide(size_t block, uint64_t low, uint64_t span, Mask& rows) const;
 
   CodeLayout layout_ = CodeLayout::kPacked;
   bool wide_ = false;

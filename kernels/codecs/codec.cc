@@ -1,6 +1,14 @@
 #include "kernels/codecs/codec.h"
 
+#include <numeric>
+
 namespace drumlin {
+
+void Decoder::ValuesBelow(size_t count, Column& out) const {
+  std::vector<uint64_t> codes(count);
+  std::iota(codes.begin(), codes.end(), 0);
+  ValuesOf(codes, out);
+}
 
 bool Decoder::BlockBounds(Column& min, Column& max) const {
   if (codes() == nullptr) return false;

@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "core/zone_map.h"
+#include "kernels/block_search.h"
 #include "kernels/codecs/code_stream.h"
 #include "kernels/column_statistics.h"
 #include "kernels/encoding.h"
-#include "kernels/text_search.h"
 
 namespace drumlin {
 
@@ -44,22 +44,36 @@ class Decoder {
   virtual ~Decoder() = default;
 
   virtual Vector Decode(size_t block, const Selection& selection, VectorBuffer& out) const = 0;
+  // Up to a block's worth of ascending rows of any blocks, and at least one.
+  virtual Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const = 0;
 
   // Not null if each value has a code, and greater codes never stand for lesser values.
   virtual const CodeStream* codes() const { return nullptr; }
   // For a decoder with codes(): sets the first rows of `out`. Strings stay views into the chunk.
   virtual void ValuesOf(std::span<const uint64_t> /*codes*/, Column& /*out*/) const {}
+  // The same for the codes from 0 up to `count`.
+  virtual void ValuesBelow(size_t count, Column& out) const;
 
   // Sets a bound for each block in `min` and `max`. False if there are none.
   virtual bool BlockBounds(Column& min, Column& max) const;
 
   // For free text: a search for `pieces`, which must outlive it. Else null.
-  virtual std::unique_ptr<TextSearch> Search(std::span<const std::string> /*pieces*/) const {
+  virtual std::unique_ptr<BlockSearch> Search(std::span<const std::string> /*pieces*/) const {
+    return nullptr;
+  }
+
+  // The same over the entries of a dictionary of strings.
+  virtual std::unique_ptr<BlockSearch> SearchDomain(std::span<const std::string> /*pieces*/) const {
+    return nullptr;
+  }
+
+  virtual std::unique_ptr<BlockSearch> SearchBetween(int64_t /*least*/,
+                                                     int64_t /*greatest*/) const {
     return nullptr;
   }
 
   // Null unless strings can be dropped by how they start without decoding them.
-  virtual std::unique_ptr<TextSearch> SieveByStart(const StartTest& /*may_pass*/) const {
+  virtual std::unique_ptr<BlockSearch> SieveByStart(const StartTest& /*may_pass*/) const {
     return nullptr;
   }
 

@@ -91,7 +91,7 @@ std::shared_ptr<const Dictionary> Build(const Column& column, size_t max_entries
 class DictionaryDecoder final : public Decoder {
  public:
   DictionaryDecoder(const ValueList& entries, const CodeStream& codes)
-      : stored_entries_(entries.data()),
+      : stored_entries_(entries),
         entries_(entries.ReadAll()),
         codes_(codes),
         lane_(entries_.type().lane()) {
@@ -105,18 +105,19 @@ class DictionaryDecoder final : public Decoder {
   }
 
   Vector Decode(size_t block, const Selection& selection, VectorBuffer& out) const override {
-    const CodeRange range = codes_.Bounds(block);
     alignas(Buffer::kAlignment) uint32_t codes[kBlockRows];
     codes_.Decode<uint32_t>(block, selection, 0, 1, codes);
-    const void* table = lane_ == Lane::kInt32 ? narrow_entries_.data() : entries_.View().data;
-    LookUp(codes, table, BytesPerValue(lane_), range.high, selection.vector_rows(),
-           out.values(lane_));
-    Vector result{.data = out.values(lane_), .lane = lane_};
-    if (lane_ <= Lane::kInt64) {
-      result.min = entries_.values<int64_t>()[range.low];
-      result.max = entries_.values<int64_t>()[range.high];
-    }
-    return result;
+    return ValuesFor(codes, codes_.Bounds(block), selection.vector_rows(), out);
+  }
+
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
+    alignas(Buffer::kAlignment) uint32_t codes[kBlockRows];
+    codes_.Pick<uint32_t>(rows, 0, 1, codes);
+    return ValuesFor(codes, codes_.Bounds(rows), rows.size(), out);
+  }
+
+  std::unique_ptr<BlockSearch> SearchDomain(std::span<const std::string> pieces) const override {
+    return lane_ == Lane::kString ? stored_entries_.Search(pieces) : nullptr;
   }
 
   const CodeStream* codes() const override { return &codes_; }
@@ -127,8 +128,13 @@ class DictionaryDecoder final : public Decoder {
     });
   }
 
+  void ValuesBelow(size_t count, Column& out) const override {
+    std::memcpy(out.values<void>(), entries_.values<void>(),
+                count * BytesPerValue(out.type().lane()));
+  }
+
   void Locate(const uint8_t* chunk, ChunkLayout& layout) const override {
-    layout.values_at = OffsetIn(chunk, stored_entries_);
+    layout.values_at = OffsetIn(chunk, stored_entries_.data());
     layout.codes = codes_.Layout(chunk);
   }
 
@@ -137,7 +143,18 @@ class DictionaryDecoder final : public Decoder {
   }
 
  private:
-  const void* stored_entries_;
+  Vector ValuesFor(const uint32_t* codes, CodeRange range, size_t rows, VectorBuffer& out) const {
+    const void* table = lane_ == Lane::kInt32 ? narrow_entries_.data() : entries_.values<void>();
+    LookUp(codes, table, BytesPerValue(lane_), range.high, rows, out.values(lane_));
+    Vector result{.data = out.values(lane_), .lane = lane_};
+    if (lane_ <= Lane::kInt64) {
+      result.min = entries_.values<int64_t>()[range.low];
+      result.max = entries_.values<int64_t>()[range.high];
+    }
+    return result;
+  }
+
+  ValueList stored_entries_;
   Column entries_;
   CodeStream codes_;
   Lane lane_;

@@ -7,8 +7,9 @@
 namespace drumlin {
 namespace {
 
-// Plain values need no decoding, so a frame must save a little.
-constexpr double kLeastSaving = 0.05;
+// A frame is taken even where it saves nothing, as with random 64-bit ids: it is filtered by code,
+// and a search for one value reads only its low plane.
+constexpr double kLeastSaving = -0.01;
 
 // Divides multiples of a number by a shift and a multiplication, and recognises them by the same.
 class ExactDivisor {
@@ -86,20 +87,16 @@ class FrameDecoder final : public Decoder {
   }
 
   Vector Decode(size_t block, const Selection& selection, VectorBuffer& out) const override {
-    const CodeRange range = codes_.Bounds(block);
-    const Int128 min = ValueOf(range.low);
-    const Int128 max = ValueOf(range.high);
-    if (FitsInt32(min) && FitsInt32(max)) {
-      return DecodeAs<uint32_t>(Lane::kInt32, min, max, block, selection, out);
-    }
-    if (FitsInt64(min) && FitsInt64(max)) {
-      return DecodeAs<uint64_t>(Lane::kInt64, min, max, block, selection, out);
-    }
-    alignas(Buffer::kAlignment) uint64_t codes[kBlockRows];
-    codes_.Decode<uint64_t>(block, selection, 0, 1, codes);
-    auto* values = out.values<Int128>();
-    for (size_t i = 0; i < selection.vector_rows(); ++i) values[i] = ValueOf(codes[i]);
-    return {.data = values, .lane = Lane::kInt128};
+    return DecodeBy(codes_.Bounds(block), selection.vector_rows(), out,
+                    [&]<typename T>(T base, T step, T* values) {
+                      codes_.Decode(block, selection, base, step, values);
+                    });
+  }
+
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
+    return DecodeBy(
+        codes_.Bounds(rows), rows.size(), out,
+        [&]<typename T>(T base, T step, T* values) { codes_.Pick(rows, base, step, values); });
   }
 
   const CodeStream* codes() const override { return &codes_; }
@@ -123,12 +120,22 @@ class FrameDecoder final : public Decoder {
  private:
   Int128 ValueOf(uint64_t code) const { return base_ + uint64_t{step_ * code}; }
 
-  template <typename T>
-  Vector DecodeAs(Lane lane, Int128 min, Int128 max, size_t block, const Selection& selection,
-                  VectorBuffer& out) const {
-    T* values = out.values<T>();
-    codes_.Decode(block, selection, static_cast<T>(base_), static_cast<T>(step_), values);
-    return {values, nullptr, lane, static_cast<int64_t>(min), static_cast<int64_t>(max)};
+  // `decode(base, step, values)` gives `rows` values, whose codes are in `range`.
+  template <typename Decode>
+  Vector DecodeBy(CodeRange range, size_t rows, VectorBuffer& out, Decode decode) const {
+    const Int128 min = ValueOf(range.low);
+    const Int128 max = ValueOf(range.high);
+    const auto as = [&]<typename T>(Lane lane, T* values) -> Vector {
+      decode(static_cast<T>(base_), static_cast<T>(step_), values);
+      return {values, nullptr, lane, static_cast<int64_t>(min), static_cast<int64_t>(max)};
+    };
+    if (FitsInt32(min) && FitsInt32(max)) return as(Lane::kInt32, out.values<uint32_t>());
+    if (FitsInt64(min) && FitsInt64(max)) return as(Lane::kInt64, out.values<uint64_t>());
+    alignas(Buffer::kAlignment) uint64_t codes[kBlockRows];
+    decode(uint64_t{0}, uint64_t{1}, &codes[0]);
+    auto* values = out.values<Int128>();
+    for (size_t i = 0; i < rows; ++i) values[i] = ValueOf(codes[i]);
+    return {.data = values, .lane = Lane::kInt128};
   }
 
   Int128 base_;

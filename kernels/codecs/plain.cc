@@ -49,6 +49,14 @@ class PlainNumbers final : public Decoder {
     return selection.Apply(whole, out);
   }
 
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
+    values_.Pick(rows, out.values(lane_));
+    Vector picked{.data = out.values(lane_), .lane = lane_};
+    if (lane_ != Lane::kInt64) return picked;
+    const auto [min, max] = std::ranges::minmax(std::span(picked.As<int64_t>(), rows.size()));
+    return {picked.data, nullptr, lane_, min, max};
+  }
+
   bool BlockBounds(Column& min, Column& max) const override {
     for (size_t block = 0; block < min.size(); ++block) {
       bounds_.Read(2 * block, 1, min.values<char>() + block * BytesPerValue(lane_));
@@ -85,35 +93,22 @@ Vector ViewText(const TextBlock& text, const Selection& selection, VectorBuffer&
 
 class PlainText final : public Decoder {
  public:
-  PlainText(SectionReader& in, Type type, size_t rows) : rows_(rows), values_(in, type, rows) {}
+  PlainText(SectionReader& in, Type type, size_t rows) : values_(in, type, rows) {}
 
   Vector Decode(size_t block, const Selection& selection, VectorBuffer& out) const override {
-    return ViewText(Text(block), selection, out);
+    return ViewText(values_.Text(block), selection, out);
   }
 
-  std::unique_ptr<TextSearch> Search(std::span<const std::string> pieces) const override {
-    return std::make_unique<PlainSearch>(*this, pieces);
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
+    values_.Pick(rows, out.values<std::string_view>());
+    return {.data = out.values<std::string_view>(), .lane = Lane::kString};
+  }
+
+  std::unique_ptr<BlockSearch> Search(std::span<const std::string> pieces) const override {
+    return values_.Search(pieces);
   }
 
  private:
-  class PlainSearch final : public TextSearch {
-   public:
-    PlainSearch(const PlainText& text, std::span<const std::string> pieces)
-        : text_(text), pieces_(pieces) {}
-
-    void Keep(size_t block, Mask& rows) override { KeepMatching(text_.Text(block), pieces_, rows); }
-
-   private:
-    const PlainText& text_;
-    std::span<const std::string> pieces_;
-  };
-
-  TextBlock Text(size_t block) const {
-    const size_t first = block * kBlockRows;
-    return {values_.text(), values_.offsets() + first, std::min(kBlockRows, rows_ - first)};
-  }
-
-  size_t rows_;
   ValueList values_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "kernels/codecs/codec.h"
 #include "kernels/simd/arithmetic.h"
+#include "kernels/simd/exceptions.h"
 #include "kernels/value_numbering.h"
 
 namespace drumlin {
@@ -110,23 +111,48 @@ class ScaledDecoder final : public Decoder {
         rows_(in.Take<uint16_t>(starts_.back())),
         values_(in.Take<double>(starts_.back())),
         integers_(OpenFrameOfReference(in, Type::BigInt(), rows)) {
-    CheckChunk(std::ranges::is_sorted(starts_) &&
-                   std::ranges::all_of(rows_, [](uint16_t row) { return row < kBlockRows; }),
-               "misplaced exceptions");
+    const auto fits_block = [](uint32_t first, uint32_t end) { return end - first <= kBlockRows; };
+    CheckChunk(
+        std::ranges::is_sorted(starts_) &&
+            std::ranges::equal(starts_.first(starts_.size() - 1), starts_.subspan(1), fits_block) &&
+            std::ranges::all_of(rows_, [](uint16_t row) { return row < kBlockRows; }),
+        "misplaced exceptions");
   }
 
   Vector Decode(size_t block, const Selection& selection, VectorBuffer& out) const override {
-    const Vector integers = integers_->Decode(block, selection, out.inner());
-    auto* values = out.values<double>();
-    const size_t count = selection.vector_rows();
-    DivideAsDouble(integers, scale_.divisor(), count, values);
-    if (scale_.single()) {
-      for (size_t i = 0; i < count; ++i) values[i] = static_cast<float>(values[i]);
+    const size_t first = starts_[block];
+    const size_t end = starts_[block + 1];
+    if (selection.compacted() && first < end) {
+      // An exception's place is known only before the rows are compacted.
+      Selection in_place;
+      in_place.Reset(selection.mask(), selection.block_rows());
+      return selection.Apply(Decode(block, in_place, out.inner().inner()), out);
     }
-    for (size_t i = starts_[block]; i < starts_[block + 1]; ++i) {
-      if (selection.mask().Test(rows_[i])) values[selection.PlaceOfRow(rows_[i])] = values_[i];
+    double* values =
+        Restore(integers_->Decode(block, selection, out.inner()), selection.vector_rows(), out);
+    for (size_t i = first; i < end; ++i) values[rows_[i]] = values_[i];
+    return {.data = values, .lane = Lane::kDouble};
+  }
+
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
+    double* values = Restore(integers_->Pick(rows, out.inner()), rows.size(), out);
+    for (size_t i = 0; i < rows.size() && !rows_.empty(); ++i) {
+      const size_t block = rows[i] / kBlockRows;
+      const size_t row = rows[i] % kBlockRows;
+      size_t count = starts_[block + 1] - starts_[block];
+      if (count == 0) continue;
+      // A binary search whose branches depend only on the block.
+      size_t at = starts_[block];
+      for (; count > 1; count -= count / 2) {
+        at += count / 2 & -static_cast<size_t>(rows_[at + count / 2] <= row);
+      }
+      if (rows_[at] == row) values[i] = values_[at];
     }
     return {.data = values, .lane = Lane::kDouble};
+  }
+
+  std::unique_ptr<BlockSearch> SearchBetween(int64_t least, int64_t greatest) const override {
+    return std::make_unique<RangeSearch>(*this, least, greatest);
   }
 
   const CodeStream* codes() const override { return rows_.empty() ? integers_->codes() : nullptr; }
@@ -144,10 +170,15 @@ class ScaledDecoder final : public Decoder {
     Restore(least, min);
     Restore(greatest, max);
     for (size_t block = 0; block < min.size(); ++block) {
+      if (starts_[block] == starts_[block + 1]) continue;
+      int64_t least_bits = OrderedBits(min.values<double>()[block]);
+      int64_t greatest_bits = OrderedBits(max.values<double>()[block]);
       for (size_t i = starts_[block]; i < starts_[block + 1]; ++i) {
-        if (Compare(values_[i], min.values<double>()[block]) < 0) min.Set(block, values_[i]);
-        if (Compare(values_[i], max.values<double>()[block]) > 0) max.Set(block, values_[i]);
+        least_bits = std::min(least_bits, OrderedBits(values_[i]));
+        greatest_bits = std::max(greatest_bits, OrderedBits(values_[i]));
       }
+      min.Set(block, FromOrderedBits(least_bits));
+      max.Set(block, FromOrderedBits(greatest_bits));
     }
     return true;
   }
@@ -162,6 +193,66 @@ class ScaledDecoder final : public Decoder {
   }
 
  private:
+  // Tests the integers by their codes, and the exceptions singly.
+  class RangeSearch final : public BlockSearch {
+   public:
+    RangeSearch(const ScaledDecoder& owner, int64_t least, int64_t greatest)
+        : owner_(owner),
+          least_(least),
+          greatest_(greatest),
+          begin_(owner.CountCodes([&](int64_t bits) { return bits < least; })),
+          end_(owner.CountCodes([&](int64_t bits) { return bits <= greatest; })) {}
+
+    void Keep(size_t block, Mask& rows) override {
+      Mask passing = rows;
+      const CodeStream& codes = *owner_.integers_->codes();
+      const CodeRange bounds = codes.Bounds(block);
+      if (begin_ >= end_ || bounds.high < begin_ || bounds.low >= end_) {
+        passing = Mask{};
+      } else if (bounds.low < begin_ || bounds.high >= end_) {
+        codes.KeepRange(block, {static_cast<uint64_t>(begin_), static_cast<uint64_t>(end_ - 1)},
+                        true, passing);
+      }
+      const size_t first = owner_.starts_[block];
+      OverruleByRange(owner_.rows_.subspan(first, owner_.starts_[block + 1] - first),
+                      owner_.values_.data() + first, least_, greatest_, passing);
+      rows &= passing;
+    }
+
+   private:
+    const ScaledDecoder& owner_;
+    int64_t least_;
+    int64_t greatest_;
+    UInt128 begin_;
+    UInt128 end_;
+  };
+
+  // How many codes from 0 on stand for values whose OrderedBits are `early`.
+  template <typename Test>
+  UInt128 CountCodes(Test early) const {
+    Column integer(Type::BigInt(), 1);
+    UInt128 low = 0;
+    for (UInt128 high = UInt128{integers_->codes()->max_code()} + 1; low < high;) {
+      const auto middle = static_cast<uint64_t>((low + high) / 2);
+      integers_->ValuesOf({&middle, 1}, integer);
+      if (early(OrderedBits(scale_.Restore(*integer.values<int64_t>())))) {
+        low = UInt128{middle} + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  double* Restore(const Vector& integers, size_t rows, VectorBuffer& out) const {
+    auto* values = out.values<double>();
+    DivideAsDouble(integers, scale_.divisor(), rows, values);
+    if (scale_.single()) {
+      for (size_t i = 0; i < rows; ++i) values[i] = static_cast<float>(values[i]);
+    }
+    return values;
+  }
+
   void Restore(const Column& integers, Column& out) const {
     for (size_t i = 0; i < integers.size(); ++i) {
       out.Set(i, scale_.Restore(integers.values<int64_t>()[i]));

@@ -34,7 +34,7 @@ ByteSet CodesGiving(const SymbolText& text, std::string_view piece, size_t place
   return codes;
 }
 
-class SymbolSearch final : public TextSearch {
+class SymbolSearch final : public BlockSearch {
  public:
   SymbolSearch(const SymbolText& text, std::span<const std::string> pieces)
       : text_(text), pieces_(pieces), chosen_(BlockCount(text.rows()) < kLeastBlocksToSieve) {}
@@ -92,7 +92,7 @@ class SymbolSearch final : public TextSearch {
   std::vector<uint64_t> marks_;
 };
 
-class FirstSymbolSieve final : public TextSearch {
+class FirstSymbolSieve final : public BlockSearch {
  public:
   FirstSymbolSieve(const SymbolText& text, const StartTest& may_pass) : text_(text) {
     for (size_t code = 0; code < kSymbolCount; ++code)
@@ -121,12 +121,13 @@ class FirstSymbolSieve final : public TextSearch {
 
 }  // namespace
 
-std::unique_ptr<TextSearch> NewFirstSymbolSieve(const SymbolText& text, const StartTest& may_pass) {
+std::unique_ptr<BlockSearch> NewFirstSymbolSieve(const SymbolText& text,
+                                                 const StartTest& may_pass) {
   return std::make_unique<FirstSymbolSieve>(text, may_pass);
 }
 
-std::unique_ptr<TextSearch> NewSymbolSearch(const SymbolText& text,
-                                            std::span<const std::string> pieces) {
+std::unique_ptr<BlockSearch> NewSymbolSearch(const SymbolText& text,
+                                             std::span<const std::string> pieces) {
   return std::make_unique<SymbolSearch>(text, pieces);
 }
 

@@ -60,11 +60,24 @@ class SymbolDecoder final : public Decoder {
     return {.data = views, .lane = Lane::kString};
   }
 
-  std::unique_ptr<TextSearch> Search(std::span<const std::string> pieces) const override {
+  Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
+    uint32_t offsets[kBlockRows + 1];
+    Selection all;
+    all.Reset(Mask::FirstRows(rows.size()), rows.size());
+    const TextBlock text =
+        text_.Expand(text_.PickCodes(rows, out.inner().inner().text(), offsets), all, out);
+    auto* views = out.values<std::string_view>();
+    for (size_t i = 0; i < text.rows; ++i) {
+      views[i] = {text.bytes + text.offsets[i], text.offsets[i + 1] - text.offsets[i]};
+    }
+    return {.data = views, .lane = Lane::kString};
+  }
+
+  std::unique_ptr<BlockSearch> Search(std::span<const std::string> pieces) const override {
     return NewSymbolSearch(text_, pieces);
   }
 
-  std::unique_ptr<TextSearch> SieveByStart(const StartTest& may_pass) const override {
+  std::unique_ptr<BlockSearch> SieveByStart(const StartTest& may_pass) const override {
     return NewFirstSymbolSieve(text_, may_pass);
   }
 

@@ -7,19 +7,19 @@
 namespace drumlin {
 namespace {
 
-// Copies the rows' codes end to end into `out`, and sets where each starts.
-const uint8_t* Gather(const TextBlock& codes, std::span<const uint16_t> rows, Buffer& out,
-                      uint32_t* offsets) {
+// Copies the rows' codes to the end of `out`, and sets where each starts and the last one ends.
+template <typename Row>
+void Gather(const TextBlock& codes, std::span<const Row> rows, Buffer& out, uint32_t* offsets) {
   // Whole strides, so that the usual string takes one copy and no branch on its length.
   constexpr size_t kStride = 32;
-  out.Resize(0);
-  out.Resize(codes.offsets[codes.rows] + 1);
+  uint32_t total = out.size();
+  out.Resize(total + codes.offsets[codes.rows] + 1);
   uint8_t* gathered = out.data();
-  for (const uint16_t row : rows) __builtin_prefetch(codes.bytes + codes.offsets[row]);
-  uint32_t total = 0;
-  for (const uint16_t row : rows) {
-    const char* first = codes.bytes + codes.offsets[row];
-    const uint32_t count = codes.offsets[row + 1] - codes.offsets[row];
+  for (const Row row : rows) __builtin_prefetch(codes.bytes + codes.offsets[row % kBlockRows]);
+  for (const Row row : rows) {
+    const uint32_t* bounds = codes.offsets + row % kBlockRows;
+    const char* first = codes.bytes + bounds[0];
+    const uint32_t count = bounds[1] - bounds[0];
     size_t copied = 0;
     do {
       std::memcpy(gathered + total + copied, first + copied, kStride);
@@ -28,7 +28,7 @@ const uint8_t* Gather(const TextBlock& codes, std::span<const uint16_t> rows, Bu
     total += count;
   }
   *offsets = total;
-  return gathered;
+  out.Resize(total);
 }
 
 }  // namespace
@@ -60,6 +60,18 @@ TextBlock SymbolText::Codes(size_t block, uint32_t* __restrict offsets) const {
   return {reinterpret_cast<const char*>(codes_.data()) + starts_[block], offsets, rows};
 }
 
+TextBlock SymbolText::PickCodes(std::span<const uint32_t> rows, Buffer& room,
+                                uint32_t* offsets) const {
+  room.Resize(0);
+  for (size_t first = 0, end = 0; first < rows.size(); first = end) {
+    const size_t block = rows[first] / kBlockRows;
+    while (end < rows.size() && rows[end] / kBlockRows == block) ++end;
+    uint32_t block_offsets[kBlockRows + 1];
+    Gather(Codes(block, block_offsets), rows.subspan(first, end - first), room, offsets + first);
+  }
+  return {room.As<char>(), offsets, rows.size()};
+}
+
 // One loop that ignores rows expands the codes, and notes where each one's text starts. A loop for
 // each row would end in a mispredicted branch, which costs as much as the row's codes.
 TextBlock SymbolText::Expand(const TextBlock& codes, const Selection& selection,
@@ -71,7 +83,10 @@ TextBlock SymbolText::Expand(const TextBlock& codes, const Selection& selection,
   auto* offsets = room.As<uint32_t>();
   const auto* next = reinterpret_cast<const uint8_t*>(codes.bytes);
   if (rows < codes.rows) {
-    next = Gather(codes, selection.positions(), out.inner().inner().text(), offsets);
+    Buffer& gathered = out.inner().inner().text();
+    gathered.Resize(0);
+    Gather(codes, selection.positions(), gathered, offsets);
+    next = gathered.data();
   } else {
     std::copy_n(codes.offsets, rows + 1, offsets);
   }

@@ -4,9 +4,9 @@
 
 #include <memory>
 
+#include "kernels/block_search.h"
 #include "kernels/codecs/code_stream.h"
 #include "kernels/simd/search.h"
-#include "kernels/text_search.h"
 
 namespace drumlin {
 
@@ -22,6 +22,9 @@ class SymbolText {
   // A block's strings as their codes. `offsets` has room for kBlockRows + 1.
   TextBlock Codes(size_t block, uint32_t* offsets) const;
 
+  // The same for ascending rows of any blocks, copied end to end into `room`.
+  TextBlock PickCodes(std::span<const uint32_t> rows, Buffer& room, uint32_t* offsets) const;
+
   // The text of just the selected rows of `codes`, in `out`.
   TextBlock Expand(const TextBlock& codes, const Selection& selection, VectorBuffer& out) const;
 
@@ -34,9 +37,9 @@ class SymbolText {
   std::span<const uint8_t> codes_;
 };
 
-std::unique_ptr<TextSearch> NewSymbolSearch(const SymbolText& text,
-                                            std::span<const std::string> pieces);
+std::unique_ptr<BlockSearch> NewSymbolSearch(const SymbolText& text,
+                                             std::span<const std::string> pieces);
 
-std::unique_ptr<TextSearch> NewFirstSymbolSieve(const SymbolText& text, const StartTest& may_pass);
+std::unique_ptr<BlockSearch> NewFirstSymbolSieve(const SymbolText& text, const StartTest& may_pass);
 
 }  // namespace drumlin

@@ -28,6 +28,18 @@ void WriteStrings(const Column& column, SectionWriter& out) {
   ForEachValue(column, [&](size_t row) { next = std::ranges::copy(strings[row], next).out; });
 }
 
+class ListSearch final : public BlockSearch {
+ public:
+  ListSearch(const ValueList& list, std::span<const std::string> pieces)
+      : list_(list), pieces_(pieces) {}
+
+  void Keep(size_t block, Mask& rows) override { KeepMatching(list_.Text(block), pieces_, rows); }
+
+ private:
+  const ValueList& list_;
+  std::span<const std::string> pieces_;
+};
+
 }  // namespace
 
 size_t ValueListBytes(const Column& column) {
@@ -75,6 +87,30 @@ void ValueList::Read(size_t first, size_t count, void* out) const {
   } else {
     std::memcpy(out, InPlace(first), count * StoredBytes(type_));
   }
+}
+
+void ValueList::Pick(std::span<const uint32_t> places, void* out) const {
+  VisitLane(type_.lane(), [&]<typename T>(T) {
+    T* next = static_cast<T*>(out);
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      for (const uint32_t i : places)
+        *next++ = {text() + offsets_[i], offsets_[i + 1] - offsets_[i]};
+    } else if (type_.id == TypeId::kFloat) {
+      for (const uint32_t i : places)
+        *next++ = static_cast<T>(static_cast<const float*>(values_)[i]);
+    } else {
+      for (const uint32_t i : places) *next++ = static_cast<const T*>(values_)[i];
+    }
+  });
+}
+
+TextBlock ValueList::Text(size_t block) const {
+  const size_t first = block * kBlockRows;
+  return {text(), offsets_.data() + first, std::min(kBlockRows, count_ - first)};
+}
+
+std::unique_ptr<BlockSearch> ValueList::Search(std::span<const std::string> pieces) const {
+  return std::make_unique<ListSearch>(*this, pieces);
 }
 
 Column ValueList::ReadAll() const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/column.h"
+#include "kernels/block_search.h"
 #include "kernels/codecs/sections.h"
+#include "kernels/simd/search.h"
 
 namespace drumlin {
 
@@ -17,6 +19,7 @@ class ValueList {
 
   // Copies values into an array of the type's lane. Strings stay views.
   void Read(size_t first, size_t count, void* out) const;
+  void Pick(std::span<const uint32_t> places, void* out) const;
   Column ReadAll() const;
 
   // Where value `first` lies, if it is stored as its lane holds it; else null.
@@ -25,11 +28,13 @@ class ValueList {
   // The stored values, or the bytes of strings.
   const void* data() const { return values_; }
 
-  // Of strings.
-  const char* text() const { return static_cast<const char*>(values_); }
-  const uint32_t* offsets() const { return offsets_.data(); }
+  // Of strings: one block of them, and a search for `pieces`. The list and they must outlive it.
+  TextBlock Text(size_t block) const;
+  std::unique_ptr<BlockSearch> Search(std::span<const std::string> pieces) const;
 
  private:
+  const char* text() const { return static_cast<const char*>(values_); }
+
   Type type_;
   size_t count_;
   const void* values_ = nullptr;

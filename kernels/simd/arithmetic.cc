@@ -86,9 +86,13 @@ HWY_INLINE void AddScaledFrom(const To* sum, const From* in, To origin, To facto
     Generate(d, rows, out, field);
     return;
   }
+  if (sum == nullptr) {
+    Generate(d, rows, out,
+             [&](size_t i) HWY_ATTR { return hn::Mul(field(i), hn::Set(d, factor)); });
+    return;
+  }
   Generate(d, rows, out, [&](size_t i) HWY_ATTR {
-    const auto scaled = hn::Mul(field(i), hn::Set(d, factor));
-    return sum == nullptr ? scaled : hn::Add(scaled, hn::LoadU(d, sum + i));
+    return hn::MulAdd(field(i), hn::Set(d, factor), hn::LoadU(d, sum + i));
   });
 }
 
@@ -116,13 +120,49 @@ void JoinPlanes(const uint32_t* low, const uint32_t* high, uint64_t base, uint64
                 size_t rows, uint64_t* out) {
   const hn::ScalableTag<uint64_t> d;
   const hn::Rebind<uint32_t, decltype(d)> narrow;
-  Generate(d, rows, out, [&](size_t i) HWY_ATTR {
-    auto code = hn::PromoteTo(d, hn::LoadU(narrow, low + i));
-    if (high != nullptr) {
-      code = hn::Or(code, hn::ShiftLeft<32>(hn::PromoteTo(d, hn::LoadU(narrow, high + i))));
+  const auto run = [&](auto code) HWY_ATTR {
+    const auto bases = hn::Set(d, base);
+    const auto steps = hn::Set(d, step);
+    if (step == 1) {
+      Generate(d, rows, out, [&](size_t i) HWY_ATTR { return hn::Add(code(i), bases); });
+    } else {
+      Generate(d, rows, out, [&](size_t i) HWY_ATTR { return hn::MulAdd(code(i), steps, bases); });
     }
-    return hn::Add(step == 1 ? code : hn::Mul(code, hn::Set(d, step)), hn::Set(d, base));
+  };
+  const auto low_part = [&](size_t i)
+                            HWY_ATTR { return hn::PromoteTo(d, hn::LoadU(narrow, low + i)); };
+  if (high == nullptr) return run(low_part);
+  run([&](size_t i) HWY_ATTR {
+    return hn::Or(low_part(i), hn::ShiftLeft<32>(hn::PromoteTo(d, hn::LoadU(narrow, high + i))));
   });
+}
+
+template <typename From>
+HWY_INLINE void QuotientsFrom(const From* in, int64_t origin, double divisor, size_t rows,
+                              uint32_t* out) {
+  const hn::ScalableTag<double> d;
+  const hn::RebindToUnsigned<decltype(d)> words;
+  const hn::Rebind<uint32_t, decltype(d)> narrow;
+  // Near this, a double's last bit is worth 1, so its low bits are an integer's.
+  constexpr double kWhole = 0x1.8p52;
+  const auto to_double = hn::Set(words, std::bit_cast<uint64_t>(kWhole) - origin);
+  // The middle of each quotient's dividends becomes a multiple, so rounding to nearest is right.
+  const auto middle = hn::Set(d, (divisor - 1) / 2);
+  const auto inverse = hn::Set(d, 1 / divisor);
+  const auto whole = hn::Set(d, kWhole);
+  Generate(narrow, rows, out, [&](size_t i) HWY_ATTR {
+    const auto x = hn::Sub(hn::BitCast(d, hn::Add(LoadAs(words, in + i), to_double)), whole);
+    return hn::TruncateTo(narrow,
+                          hn::BitCast(words, hn::MulAdd(hn::Sub(x, middle), inverse, whole)));
+  });
+}
+
+void Quotients(const Vector& in, int64_t origin, int64_t divisor, size_t rows, uint32_t* out) {
+  if (in.lane == Lane::kInt32) {
+    QuotientsFrom(in.As<int32_t>(), origin, static_cast<double>(divisor), rows, out);
+  } else {
+    QuotientsFrom(in.As<int64_t>(), origin, static_cast<double>(divisor), rows, out);
+  }
 }
 
 void DivideAsDouble(const Vector& in, double divisor, size_t rows, double* out) {
@@ -135,7 +175,19 @@ void DivideAsDouble(const Vector& in, double divisor, size_t rows, double* out) 
   if (in.lane == Lane::kInt32) {
     const hn::Rebind<int32_t, decltype(d)> from;
     const auto* values = in.As<int32_t>();
-    run([&](size_t i) HWY_ATTR { return hn::PromoteTo(d, hn::LoadU(from, values + i)); });
+    const auto load = [&](size_t i)
+                          HWY_ATTR { return hn::PromoteTo(d, hn::LoadU(from, values + i)); };
+    // A product, corrected by its exact remainder, errs by under 2^-50 of its last bit before it is
+    // rounded. A small integer over 10^k is at least 1 / (2 * 5^k) of that bit from any tie.
+    constexpr double kLargestMultipliedDivisor = 1e18;
+    if (!HWY_NATIVE_FMA || divisor == 1 || divisor > kLargestMultipliedDivisor) return run(load);
+    const auto divisors = hn::Set(d, divisor);
+    const auto inverse = hn::Set(d, 1 / divisor);
+    Generate(d, rows, out, [&](size_t i) HWY_ATTR {
+      const auto x = load(i);
+      const auto near = hn::Mul(x, inverse);
+      return hn::MulAdd(hn::NegMulAdd(near, divisors, x), inverse, near);
+    });
   } else {
     const hn::Rebind<int64_t, decltype(d)> from;
     const auto* values = in.As<int64_t>();
@@ -175,6 +227,11 @@ HWY_EXPORT(JoinPlanes);
 void JoinPlanes(const uint32_t* low, const uint32_t* high, uint64_t base, uint64_t step,
                 size_t rows, uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(JoinPlanes)(low, high, base, step, rows, out);
+}
+
+HWY_EXPORT(Quotients);
+void Quotients(const Vector& in, int64_t origin, int64_t divisor, size_t rows, uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(Quotients)(in, origin, divisor, rows, out);
 }
 
 HWY_EXPORT(DivideAsDouble);

@@ -26,7 +26,14 @@ void AddScaled(const uint64_t* sum, const Vector& in, int64_t origin, uint64_t f
 void JoinPlanes(const uint32_t* low, const uint32_t* high, uint64_t base, uint64_t step,
                 size_t rows, uint64_t* out);
 
-// out[i] = double(in[i]) / divisor, where `in` is kInt32 or kInt64.
+// Quotients works in doubles, which is exact for dividends and divisors below this.
+inline constexpr int64_t kQuotientLimit = int64_t{1} << 50;
+
+// out[i] = (in[i] - origin) / divisor, where `in` is kInt32 or kInt64. It is right for each row
+// whose difference is in [0, kQuotientLimit) and whose quotient fits 31 bits.
+void Quotients(const Vector& in, int64_t origin, int64_t divisor, size_t rows, uint32_t* out);
+
+// out[i] = double(in[i]) / divisor, where `in` is kInt32 or kInt64 and `divisor` a power of ten.
 void DivideAsDouble(const Vector& in, double divisor, size_t rows, double* out);
 
 }  // namespace drumlin

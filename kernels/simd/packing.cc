@@ -15,38 +15,41 @@ namespace drumlin::HWY_NAMESPACE {
 using Words = hn::CappedTag<uint32_t, kPackedLanes>;
 constexpr size_t kSteps = kBlockRows / kPackedLanes;
 
-// A chunk's blocks lie end to end and are read in order. The hardware's own prefetch stops at each
-// 4 KB page, and falls behind when several columns are read in turn.
-constexpr size_t kPrefetchWords = 4096 / sizeof(uint32_t);
-
-// The 32 values at one position of every lane. The width is a run-time value: the loop is bound by
-// memory either way, and this keeps it one small body and not 32 unrolled ones.
-class Step {
- public:
-  HWY_INLINE Step(const uint32_t* packed, int width, size_t step)
-      : shift_(static_cast<int>(step * width % 32)),
-        low_(packed + step * width / 32 * kPackedLanes),
-        // Where the values end within their first word, that word stands in for the second: its
-        // bits then land above the width, so no branch is needed and none is read past the block.
-        high_(packed + ((step + 1) * width - 1) / 32 * kPackedLanes),
-        keep_(UINT32_MAX >> (32 - width)) {
-    hwy::Prefetch(low_ + kPrefetchWords);
-    hwy::Prefetch(low_ + kPrefetchWords + kPackedLanes / 2);
+// Calls `visit(step, load)` for each position in the lanes, where `load(lane)` gives a vector of
+// values in the top `width` bits of their words, above arbitrary bits. A comparison needs no more,
+// and that takes one shift. The width is a run-time value, which keeps this one small body and not
+// 32 unrolled ones: neighbouring blocks have like widths, so its branches are predicted.
+template <typename Visitor>
+HWY_INLINE void ForEachStep(const uint32_t* packed, int width, size_t prefetch_words,
+                            Visitor visit) {
+  const Words d;
+  const uint32_t* words = packed;
+  int unread_bits = 32;
+  const auto prefetch = [&]() HWY_ATTR {
+    hwy::Prefetch(words + prefetch_words);
+    hwy::Prefetch(words + prefetch_words + kPackedLanes / 2);
+  };
+  prefetch();
+  for (size_t step = 0; step < kSteps; ++step) {
+    unread_bits -= width;
+    if (unread_bits < 0) {
+      words += kPackedLanes;
+      unread_bits += 32;
+      prefetch();
+    }
+    const auto up = hn::Set(d, unread_bits);
+    const auto from_one = [&](size_t lane)
+                              HWY_ATTR { return hn::Shl(hn::LoadU(d, words + lane), up); };
+    if (unread_bits + width <= 32) {
+      visit(step, from_one);
+      continue;
+    }
+    const auto down = hn::Sub(hn::Set(d, 32), up);
+    visit(step, [&](size_t lane) HWY_ATTR {
+      return hn::Or(from_one(lane), hn::Shr(hn::LoadU(d, words - kPackedLanes + lane), down));
+    });
   }
-
-  HWY_INLINE hn::Vec<Words> Load(size_t lane) const {
-    const Words d;
-    const auto low = hn::Shr(hn::LoadU(d, low_ + lane), hn::Set(d, shift_));
-    const auto high = hn::Shl(hn::LoadU(d, high_ + lane), hn::Set(d, -shift_ & 31));
-    return hn::And(hn::Or(low, high), hn::Set(d, keep_));
-  }
-
- private:
-  int shift_;
-  const uint32_t* low_;
-  const uint32_t* high_;
-  uint32_t keep_;
-};
+}
 
 void PackBlock(const uint32_t* values, int width, uint32_t* packed) {
   const Words d;
@@ -70,13 +73,13 @@ void PackBlock(const uint32_t* values, int width, uint32_t* packed) {
 template <typename Map>
 HWY_INLINE void UnpackWith(const uint32_t* packed, int width, uint32_t* out, Map map) {
   const Words d;
-  for (size_t step = 0; step < kSteps; ++step) {
-    const Step values(packed, width, step);
+  const auto down = hn::Set(d, 32 - width);
+  ForEachStep(packed, width, kPrefetchedWords, [&](size_t step, auto load) HWY_ATTR {
     HWY_UNROLL(8)
     for (size_t lane = 0; lane < kPackedLanes; lane += hn::Lanes(d)) {
-      hn::StoreU(map(values.Load(lane)), d, out + step * kPackedLanes + lane);
+      hn::StoreU(map(hn::Shr(load(lane), down)), d, out + step * kPackedLanes + lane);
     }
-  }
+  });
 }
 
 void UnpackBlock(const uint32_t* packed, int width, uint32_t base, uint32_t step, uint32_t* out) {
@@ -89,29 +92,40 @@ void UnpackBlock(const uint32_t* packed, int width, uint32_t base, uint32_t step
   }
 }
 
+using SignedWords = hn::RebindToSigned<Words>;
+
+// `fails` takes values as ForEachStep gives them.
 template <typename Test>
-HWY_INLINE void KeepWhere(const uint32_t* packed, int width, Mask& rows, Test test) {
-  const auto bits_of = [&](size_t step) HWY_ATTR {
-    const Step values(packed, width, step);
-    return CollectBits<kPackedLanes>(Words(), 0,
-                                     [&](size_t lane) HWY_ATTR { return test(values.Load(lane)); });
-  };
-  for (size_t word = 0; word < Mask::kWords; ++word) {
-    rows.words[word] &= bits_of(2 * word) | bits_of(2 * word + 1) << kPackedLanes;
-  }
+HWY_INLINE void DropWhere(const uint32_t* packed, int width, size_t prefetch_words, Mask& rows,
+                          Test fails) {
+  auto* bytes = reinterpret_cast<uint8_t*>(rows.words.data());
+  ForEachStep(packed, width, prefetch_words, [&](size_t step, auto load) HWY_ATTR {
+    uint32_t kept = 0;
+    std::memcpy(&kept, bytes + step * sizeof(kept), sizeof(kept));
+    kept &= ~CollectBits<kPackedLanes>(SignedWords(), 0,
+                                       [&](size_t lane) HWY_ATTR { return fails(load(lane)); });
+    std::memcpy(bytes + step * sizeof(kept), &kept, sizeof(kept));
+  });
 }
 
-void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t span, Mask& rows) {
-  const auto lows = hn::Set(Words(), low);
-  const auto spans = hn::Set(Words(), span);
-  KeepWhere(packed, width, rows, [&](auto v) HWY_ATTR { return hn::Le(hn::Sub(v, lows), spans); });
+void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t span, Mask& rows,
+                       size_t prefetch_words) {
+  // Adding the sign bit to both sides turns an unsigned comparison into the cheaper signed one.
+  constexpr uint32_t kSign = uint32_t{1} << 31;
+  const int up = 32 - width;
+  const auto bias = hn::Set(Words(), kSign - (low << up));
+  const auto last = hn::Set(SignedWords(), static_cast<int32_t>(~(~span << up) + kSign));
+  DropWhere(packed, width, prefetch_words, rows, [&](auto v) HWY_ATTR {
+    return hn::Gt(hn::BitCast(SignedWords(), hn::Add(v, bias)), last);
+  });
 }
 
 void KeepPackedInSet(const uint32_t* packed, int width, uint32_t set, Mask& rows) {
-  const auto sets = hn::Set(Words(), set);
-  const auto one = hn::Set(Words(), 1);
-  KeepWhere(packed, width, rows,
-            [&](auto v) HWY_ATTR { return hn::TestBit(hn::Shr(sets, v), one); });
+  const auto others = hn::ReverseBits(hn::Set(Words(), ~set));
+  const auto down = hn::Set(Words(), 32 - width);
+  DropWhere(packed, width, kPrefetchedWords, rows, [&](auto v) HWY_ATTR {
+    return hn::IsNegative(hn::BitCast(SignedWords(), hn::Shl(others, hn::Shr(v, down))));
+  });
 }
 
 }  // namespace drumlin::HWY_NAMESPACE
@@ -131,8 +145,9 @@ void UnpackBlock(const uint32_t* packed, int width, uint32_t base, uint32_t step
 }
 
 HWY_EXPORT(KeepPackedInRange);
-void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t span, Mask& rows) {
-  HWY_DYNAMIC_DISPATCH(KeepPackedInRange)(packed, width, low, span, rows);
+void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t span, Mask& rows,
+                       size_t prefetch_words) {
+  HWY_DYNAMIC_DISPATCH(KeepPackedInRange)(packed, width, low, span, rows, prefetch_words);
 }
 
 HWY_EXPORT(KeepPackedInSet);

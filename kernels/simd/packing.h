@@ -12,6 +12,10 @@ namespace drumlin {
 
 inline constexpr size_t kPackedLanes = 32;
 
+// A chunk's blocks lie end to end and are read in order. The hardware's own prefetch stops at each
+// 4 KB page, and falls behind when several columns are read in turn.
+inline constexpr size_t kPrefetchedWords = 4096 / sizeof(uint32_t);
+
 constexpr size_t PackedWords(int width) { return kPackedLanes * static_cast<size_t>(width); }
 
 // kBlockRows values, each below 2^width, into PackedWords(width) words.
@@ -20,9 +24,11 @@ void PackBlock(const uint32_t* values, int width, uint32_t* packed);
 // out[i] = base + step * value i, modulo 2^32, for the whole block.
 void UnpackBlock(const uint32_t* packed, int width, uint32_t base, uint32_t step, uint32_t* out);
 
-// Keeps the rows whose value is among low, low + 1, ..., low + span, counting modulo 2^32: a range
-// that wraps around is the complement of one that does not.
-void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t span, Mask& rows);
+// Keeps the rows whose value is among low, low + 1, ..., low + span, counting modulo 2^width: a
+// range that wraps around is the complement of one that does not. The words that lie
+// `prefetch_words` further on are asked for meanwhile.
+void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t span, Mask& rows,
+                       size_t prefetch_words = kPrefetchedWords);
 
 // Keeps the rows whose value is a set bit of `set`. `width` is at most 5.
 void KeepPackedInSet(const uint32_t* packed, int width, uint32_t set, Mask& rows);

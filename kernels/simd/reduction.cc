@@ -8,6 +8,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/simd/masks-inl.h"
+#include "kernels/simd/ordering-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace drumlin::HWY_NAMESPACE {
@@ -18,17 +19,20 @@ template <typename D, typename Load>
 HWY_INLINE hn::Vec<D> SumWhere(D d, const Mask& mask, size_t rows, Load load) {
   const size_t lanes = hn::Lanes(d);
   const auto add = [&](hn::Vec<D> sum, size_t row) HWY_ATTR {
-    return hn::MaskedAddOr(sum, LoadRows(d, mask, row), sum, load(row));
+    return hn::Add(sum, hn::IfThenElseZero(LoadRows(d, mask, row), load(row)));
   };
   auto a = hn::Zero(d);
   auto b = a;
   auto c = a;
   auto e = a;
-  for (size_t i = 0; i < rows; i += 4 * lanes) {
-    a = add(a, i);
-    b = add(b, i + lanes);
-    c = add(c, i + 2 * lanes);
-    e = add(e, i + 3 * lanes);
+  for (size_t word = 0; word * kWordRows < rows; ++word) {
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kWordRows; i += 4 * lanes) {
+      a = add(a, word * kWordRows + i);
+      b = add(b, word * kWordRows + i + lanes);
+      c = add(c, word * kWordRows + i + 2 * lanes);
+      e = add(e, word * kWordRows + i + 3 * lanes);
+    }
   }
   return hn::Add(hn::Add(a, b), hn::Add(c, e));
 }
@@ -81,14 +85,18 @@ HWY_INLINE int64_t ExtremeOf(D d, bool greatest, const Mask& mask, size_t rows, 
   using T = hn::TFromD<D>;
   const T flip = greatest ? 0 : -1;
   const auto best_of = [&](hn::Vec<D> best, size_t row) HWY_ATTR {
-    return hn::MaskedMaxOr(best, LoadRows(d, mask, row), best,
-                           hn::Xor(load(row), hn::Set(d, flip)));
+    return hn::Max(best,
+                   hn::IfThenElse(LoadRows(d, mask, row), hn::Xor(load(row), hn::Set(d, flip)),
+                                  hn::Set(d, hwy::LimitsMin<T>())));
   };
   auto a = hn::Set(d, hwy::LimitsMin<T>());
   auto b = a;
-  for (size_t i = 0; i < rows; i += 2 * hn::Lanes(d)) {
-    a = best_of(a, i);
-    b = best_of(b, i + hn::Lanes(d));
+  for (size_t half_word = 0; half_word * 32 < rows; ++half_word) {
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < 32; i += 2 * hn::Lanes(d)) {
+      a = best_of(a, half_word * 32 + i);
+      b = best_of(b, half_word * 32 + i + hn::Lanes(d));
+    }
   }
   return hn::ReduceMax(d, hn::Max(a, b)) ^ flip;
 }
@@ -104,14 +112,8 @@ int64_t FindExtreme(const Vector& values, bool greatest, const Mask& mask, size_
     return ExtremeOf(d, greatest, mask, rows,
                      [&](size_t i) HWY_ATTR { return hn::LoadU(d, values.As<int64_t>() + i); });
   }
-  const hn::ScalableTag<double> doubles;
-  const auto nan = hn::Set(doubles, std::numeric_limits<double>::quiet_NaN());
-  return ExtremeOf(d, greatest, mask, rows, [&](size_t i) HWY_ATTR {
-    const auto x = hn::LoadU(doubles, values.As<double>() + i);
-    const auto bits =
-        hn::BitCast(d, hn::IfThenElse(hn::IsNaN(x), nan, hn::Add(x, hn::Zero(doubles))));
-    return hn::Xor(bits, hn::And(hn::BroadcastSignBit(bits), hn::Set(d, INT64_MAX)));
-  });
+  return ExtremeOf(d, greatest, mask, rows,
+                   [&](size_t i) HWY_ATTR { return LoadOrderedBits(d, values.As<double>() + i); });
 }
 
 }  // namespace drumlin::HWY_NAMESPACE

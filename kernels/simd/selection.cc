@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/simd/byte_rows.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/selection.cc"
 #include <hwy/foreach_target.h>
@@ -20,25 +22,61 @@ size_t CountRows(const Mask& mask) {
   return count;
 }
 
-size_t ListRows(const Mask& mask, uint16_t* out) {
+// Takes the same time whatever the mask holds.
+template <typename T>
+HWY_INLINE void ListByBytes(const Mask& mask, T first, T* out) {
+  const hn::CappedTag<T, 8> d;
+  const hn::Rebind<uint8_t, decltype(d)> narrow;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(mask.words.data());
+  auto base = hn::Set(d, first);
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < kBlockRows / 8; ++i) {
+    const size_t byte = bytes[i];
+    for (size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+      const auto rows = hn::PromoteTo(d, hn::LoadU(narrow, &kRowsOfByte[byte][lane]));
+      hn::StoreU(hn::Add(base, rows), d, out + lane);
+    }
+    out += hwy::PopCount(byte);
+    base = hn::Add(base, hn::Set(d, 8));
+  }
+}
+
+template <typename T>
+HWY_INLINE size_t ListRowsFrom(const Mask& mask, T first, T* out) {
   // Writing a few entries too many costs less than mispredicting the end of each word.
   constexpr size_t kEagerRows = 4;
+  // With more, too many words have more than that.
+  constexpr size_t kMaxSparseRows = 36;
   constexpr uint64_t kLastBit = uint64_t{1} << 63;
-  size_t count = 0;
-  for (size_t w = 0; w < Mask::kWords; ++w) {
+  const size_t count = HWY_NAMESPACE::CountRows(mask);
+  if (count > kMaxSparseRows) {
+    ListByBytes(mask, first, out);
+    return count;
+  }
+  const hn::CappedTag<uint64_t, Mask::kWords> d;
+  uint64_t used_words = CollectBits<Mask::kWords>(
+      d, 0, [&](size_t w) HWY_ATTR { return hn::Ne(hn::LoadU(d, &mask.words[w]), hn::Zero(d)); });
+  for (; used_words != 0; used_words &= used_words - 1) {
+    const size_t w = hwy::Num0BitsBelowLS1Bit_Nonzero64(used_words);
     uint64_t bits = mask.words[w];
-    uint16_t* next = out + count;
-    count += hwy::PopCount(bits);
+    T* next = out;
+    out += hwy::PopCount(bits);
     do {
       HWY_UNROLL(4)
       for (size_t i = 0; i < kEagerRows; ++i) {
-        *next++ = static_cast<uint16_t>(w * kWordRows +
-                                        hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | kLastBit));
+        *next++ = static_cast<T>(first + w * kWordRows +
+                                 hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | kLastBit));
         bits &= bits - 1;
       }
     } while (bits != 0);
   }
   return count;
+}
+
+size_t ListRows16(const Mask& mask, uint16_t* out) { return ListRowsFrom<uint16_t>(mask, 0, out); }
+
+size_t ListRows32(const Mask& mask, uint32_t first, uint32_t* out) {
+  return ListRowsFrom(mask, first, out);
 }
 
 // `flip` is all ones to keep the rows that fail the test.
@@ -92,8 +130,13 @@ void KeepComparing(CompareOp op, Lane lane, const void* a, const void* b, size_t
 template <typename T>
 HWY_INLINE void KeepInRangeOf(const T* values, T low, T span, size_t rows, Mask& mask) {
   const hn::ScalableTag<T> d;
-  KeepWhere(d, rows, 0, mask, [&](size_t i) HWY_ATTR {
-    return hn::Le(hn::Sub(hn::LoadU(d, values + i), hn::Set(d, low)), hn::Set(d, span));
+  // Adding the sign bit to both sides turns an unsigned comparison into the cheaper signed one.
+  constexpr T kSign = T{1} << (8 * sizeof(T) - 1);
+  const hn::RebindToSigned<decltype(d)> compared;
+  const auto bias = hn::Set(d, kSign - low);
+  const auto last = hn::BitCast(compared, hn::Set(d, span + kSign));
+  KeepWhere(compared, rows, UINT64_MAX, mask, [&](size_t i) HWY_ATTR {
+    return hn::Gt(hn::BitCast(compared, hn::Add(hn::LoadU(d, values + i), bias)), last);
   });
 }
 
@@ -123,14 +166,64 @@ HWY_INLINE void CopyValue(const void* in, size_t from, void* out, size_t to) {
                kBytes);
 }
 
+// Calls `visit(row, lanes)` for each vector of rows, with its part of the mask.
+template <typename D, typename Visitor>
+HWY_INLINE void ForEachVector(D d, const Mask& mask, size_t rows, Visitor visit) {
+  for (size_t half_word = 0; half_word * 32 < rows; ++half_word) {
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < 32; i += hn::MaxLanes(d)) {
+      visit(half_word * 32 + i, LoadRows(d, mask, half_word * 32 + i));
+    }
+  }
+}
+
 template <typename T>
 HWY_INLINE void CopyRowsOf(const Mask& mask, const T* in, size_t rows, T* out) {
   const hn::ScalableTag<T> d;
-  HWY_UNROLL(4)
-  for (size_t i = 0; i < rows; i += hn::Lanes(d)) {
-    const auto chosen = LoadRows(d, mask, i);
+  ForEachVector(d, mask, rows, [&](size_t i, auto chosen) HWY_ATTR {
     hn::StoreU(hn::IfThenElse(chosen, hn::LoadU(d, in + i), hn::LoadU(d, out + i)), d, out + i);
+  });
+}
+
+template <typename T>
+HWY_INLINE void FillOthersOf(const Mask& kept, T value, size_t rows, T* values) {
+  const hn::ScalableTag<T> d;
+  ForEachVector(d, kept, rows, [&](size_t i, auto keeps) HWY_ATTR {
+    hn::StoreU(hn::IfThenElse(keeps, hn::LoadU(d, values + i), hn::Set(d, value)), d, values + i);
+  });
+}
+
+void FillOthers32(const Mask& kept, uint32_t value, size_t rows, uint32_t* values) {
+  FillOthersOf(kept, value, rows, values);
+}
+
+void FillOthers64(const Mask& kept, uint64_t value, size_t rows, uint64_t* values) {
+  FillOthersOf(kept, value, rows, values);
+}
+
+// The bits of `word` that are set in `chosen`, moved to the low end.
+HWY_INLINE uint64_t ExtractBits(uint64_t word, uint64_t chosen) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  return _pext_u64(word, chosen);
+#else
+  uint64_t extracted = 0;
+  for (word &= chosen; word != 0; word &= word - 1) {
+    extracted |= uint64_t{1} << hwy::PopCount(chosen & ~word & (word - 1));
   }
+  return extracted;
+#endif
+}
+
+void CompactBits(const Mask& mask, const Mask& bits, Mask& out) {
+  std::array<uint64_t, Mask::kWords + 1> unset{};
+  size_t at = 0;
+  for (size_t w = 0; w < Mask::kWords; ++w) {
+    const uint64_t extracted = ExtractBits(~bits.words[w], mask.words[w]);
+    unset[at / 64] |= extracted << (at % 64);
+    unset[at / 64 + 1] = extracted >> 1 >> (63 - at % 64);
+    at += hwy::PopCount(mask.words[w]);
+  }
+  for (size_t w = 0; w < Mask::kWords; ++w) out.words[w] = ~unset[w];
 }
 
 void CopyRows(const Mask& mask, const void* in, size_t value_bytes, size_t rows, void* out) {
@@ -146,11 +239,18 @@ void CopyRows(const Mask& mask, const void* in, size_t value_bytes, size_t rows,
 template <typename T>
 HWY_INLINE void CompactOf(const Mask& mask, const T* in, size_t rows, T* out) {
   const hn::ScalableTag<T> d;
-  for (size_t i = 0; i < rows; i += hn::Lanes(d)) {
-    const auto chosen = LoadRows(d, mask, i);
-    // Not CompressStore, whose memory form is very slow on AMD's first AVX-512 cores.
-    hn::StoreU(hn::Compress(hn::LoadU(d, in + i), chosen), d, out);
-    out += hn::CountTrue(d, chosen);
+  constexpr size_t kLanes = hn::MaxLanes(d);
+  for (size_t first = 0; first < rows; first += kWordRows) {
+    const uint64_t word = mask.words[first / kWordRows];
+    HWY_UNROLL(16)
+    for (size_t i = 0; i < kWordRows; i += kLanes) {
+      const uint64_t chosen = word >> i & ((uint64_t{1} << kLanes) - 1);
+      // Not CompressStore, whose memory form is very slow on AMD's first AVX-512 cores.
+      hn::StoreU(
+          hn::CompressBits(hn::LoadU(d, in + first + i), reinterpret_cast<const uint8_t*>(&chosen)),
+          d, out);
+      out += hwy::PopCount(chosen);
+    }
   }
 }
 
@@ -168,7 +268,7 @@ void Compact(const Mask& mask, const void* in, size_t value_bytes, size_t rows, 
 template <size_t kBytes>
 HWY_INLINE void LookUpEach(const uint32_t* codes, const void* table, uint32_t last_code,
                            size_t rows, void* out) {
-  HWY_UNROLL(4)
+  HWY_UNROLL(8)
   for (size_t i = 0; i < rows; ++i) CopyValue<kBytes>(table, std::min(codes[i], last_code), out, i);
 }
 
@@ -200,9 +300,14 @@ namespace drumlin {
 HWY_EXPORT(CountRows);
 size_t CountRows(const Mask& mask) { return HWY_DYNAMIC_DISPATCH(CountRows)(mask); }
 
-HWY_EXPORT(ListRows);
+HWY_EXPORT(ListRows16);
 size_t ListRows(const Mask& mask, uint16_t* out) {
-  return HWY_DYNAMIC_DISPATCH(ListRows)(mask, out);
+  return HWY_DYNAMIC_DISPATCH(ListRows16)(mask, out);
+}
+
+HWY_EXPORT(ListRows32);
+size_t ListRows(const Mask& mask, uint32_t first, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(ListRows32)(mask, first, out);
 }
 
 HWY_EXPORT(KeepComparing);
@@ -229,6 +334,21 @@ void KeepInBitmap(const uint32_t* codes, const uint32_t* bitmap, uint32_t last_c
 HWY_EXPORT(CopyRows);
 void CopyRows(const Mask& mask, const void* in, size_t value_bytes, size_t rows, void* out) {
   HWY_DYNAMIC_DISPATCH(CopyRows)(mask, in, value_bytes, rows, out);
+}
+
+HWY_EXPORT(FillOthers32);
+void FillOthers(const Mask& kept, uint32_t value, size_t rows, uint32_t* values) {
+  HWY_DYNAMIC_DISPATCH(FillOthers32)(kept, value, rows, values);
+}
+
+HWY_EXPORT(FillOthers64);
+void FillOthers(const Mask& kept, uint64_t value, size_t rows, uint64_t* values) {
+  HWY_DYNAMIC_DISPATCH(FillOthers64)(kept, value, rows, values);
+}
+
+HWY_EXPORT(CompactBits);
+void CompactBits(const Mask& mask, const Mask& bits, Mask& out) {
+  HWY_DYNAMIC_DISPATCH(CompactBits)(mask, bits, out);
 }
 
 HWY_EXPORT(Compact);

@@ -67,6 +67,60 @@ TEST_F(Grouping, ByDictionariesThatDifferBetweenPartitions) {
   Check(141'000, key, "array of 9 keys; DISTINCT by bitmap of 18018 keys", true);
 }
 
+TEST_F(Grouping, ByInterningLongDictionariesThatOverlap) {
+  const KeyOf key = [](int64_t row) {
+    if (row % 11 == 5) return Value::Null();
+    const int64_t page = Scatter(row, 5000) + row / 70'000 * 2000;
+    return Value::Varchar(page == 0 ? "" : "/pages/" + std::to_string(page));
+  };
+  // A block of ids with no entries, and five for each dictionary.
+  Check(140'000, key, "array of 11264 keys");
+}
+
+TEST_F(Grouping, BlocksThatHaveOneKeyBesideOthers) {
+  const KeyOf key = [](int64_t row) { return Value::BigInt(row % 5000 == 77 ? 0 : row / 2500); };
+  Check(50'000, key, "array of 20 keys");
+}
+
+TEST_F(Grouping, ByHoursInAnArrayOnBothSidesOfTheEpoch) {
+  constexpr int64_t kHour = 3'600'000'000;
+  const auto time = [](int64_t row) { return Scatter(row, 100 * kHour) - 40 * kHour; };
+  MakeTable(9000, 4000, {{"ts", [&](int64_t row) {
+                            return row % 9 == 4 ? Value::Null()
+                                                : Value::Exact(Type::Timestamp(), time(row));
+                          }}});
+  std::map<std::string, int64_t> counts;
+  for (int64_t row = 0; row < 9000; ++row) {
+    const int64_t hour = (time(row) + 40 * kHour) / kHour - 40;
+    ++counts[row % 9 == 4 ? "NULL" : ToString(Value::Exact(Type::Timestamp(), hour * kHour))];
+  }
+  Outcome expected;
+  for (const auto& [hour, count] : counts) expected.rows.push_back(hour + " " + std::to_string(count));
+  const Outcome outcome = RunBothWays("SELECT DATE_TRUNC('hour', ts), COUNT(*) FROM t GROUP BY 1");
+  EXPECT_EQ(outcome.methods, "array of 101 keys");
+  EXPECT_EQ(outcome.Sorted(), expected.Sorted());
+}
+
+TEST_F(Grouping, ByPartitionsThatTakeManyLoadsOfTwoWordKeys) {
+  // A low limit makes pages small, so that each partition's load is merged several times.
+  MemoryBudget small(size_t{48} << 20);
+  options_.memory = &small;
+  options_.threads = 2;
+  const auto user = [](int64_t row) { return row % 5 == 0 ? 1 : Scatter(row, 150'000); };
+  MakeTable(600'000, 200'000,
+            {{"a", [&](int64_t row) { return Value::BigInt(Scatter(user(row), INT64_MAX)); }},
+             {"b", [&](int64_t row) { return Value::BigInt(user(row) % 3); }}});
+  std::vector<int64_t> counts(150'000);
+  for (int64_t row = 0; row < 600'000; ++row) ++counts[user(row)];
+  int64_t squares = 0;
+  for (const int64_t count : counts) squares += count * count;
+  const Outcome outcome =
+      Run("SELECT COUNT(*), SUM(n * n) FROM (SELECT COUNT(*) AS n FROM t GROUP BY a, b)");
+  EXPECT_EQ(outcome.methods, "partitioned hash tables");
+  EXPECT_EQ(outcome.rows[0], std::to_string(std::ssize(counts) - std::ranges::count(counts, 0)) +
+                                 " " + std::to_string(squares));
+}
+
 TEST_F(Grouping, ByRunsOfASortedKeyThatCrossBlocksAndPartitions) {
   Check(75'000, [](int64_t row) { return Value::BigInt(row / 13 * 1000); }, "runs of a sorted key");
 }

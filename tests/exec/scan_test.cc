@@ -93,6 +93,41 @@ TEST_F(Scanning, ComparesFreeTextAtEveryLengthOfTheConstant) {
   }
 }
 
+TEST_F(Scanning, GathersSparseBlocksInOrderAmongDenseOnes) {
+  // Every seventh block passes whole, and the others with up to 90 rows.
+  const auto passes = [](int64_t row) {
+    return row / 1024 % 7 == 6 || Scatter(row, 1024) < row / 1024 % 10 * 10;
+  };
+  MakeTable(90'000, 50'000,
+            {{"wanted", [&](int64_t row) { return Value::BigInt(passes(row) ? 1 : 0); }},
+             {"n", [](int64_t row) { return Value::BigInt(row); }},
+             {"s", [](int64_t row) { return Value::Varchar("row " + std::to_string(row)); }}});
+  std::vector<std::string> expected;
+  for (int64_t row = 0; row < 90'000; ++row) {
+    if (passes(row)) expected.push_back(std::to_string(row) + " row " + std::to_string(row));
+  }
+  EXPECT_TRUE(Run("SELECT n, s FROM t WHERE wanted = 1").rows == expected);
+  const std::vector<std::string> last(expected.rbegin(), expected.rbegin() + 700);
+  EXPECT_TRUE(Run("SELECT n, s FROM t WHERE wanted = 1 ORDER BY n DESC LIMIT 700").rows == last);
+}
+
+TEST_F(Scanning, MatchesPatternsInADictionaryAsInPlainText) {
+  const auto text = [](int64_t row) {
+    const int64_t number = Scatter(row, 2500);
+    if (row % 13 == 1) return Value::Null();
+    return Value::Varchar((number % 3 == 0 ? "é" : "") + std::to_string(number));
+  };
+  MakeTable(8000, 8000, {{"listed", text, Encoding::kDictionary}, {"plain", text, Encoding::kPlain}});
+  for (const char* pattern : {"1%", "19%", "9%", "é%", "x%", "%", "%7", "%12%", "1%3%", "%x%"}) {
+    for (const char* test : {" LIKE '", " NOT LIKE '"}) {
+      const std::string rest = std::string(test) + pattern + "'";
+      EXPECT_EQ(Run("SELECT plain FROM t WHERE listed" + rest).rows,
+                Run("SELECT plain FROM t WHERE plain" + rest).rows)
+          << rest;
+    }
+  }
+}
+
 TEST_F(Scanning, ATermThatCanFailSeesOnlyRowsThatEarlierTermsPass) {
   EXPECT_EQ(Run("SELECT COUNT(*) FROM t WHERE noise <> 0 AND 100 / noise > 50").rows,
             Run("SELECT COUNT(*) FROM t WHERE noise = 1").rows);

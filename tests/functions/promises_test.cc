@@ -6,6 +6,7 @@
 #include <random>
 #include <sstream>
 
+#include "core/calendar.h"
 #include "core/decimal.h"
 #include "core/text.h"
 #include "functions/scalar/date_part.h"
@@ -36,6 +37,16 @@ std::optional<Value> ByIntrinsic(const Expression& call, std::span<const Value> 
   if (function.intrinsic == Intrinsic::kNone) return {};
   if (function.intrinsic == Intrinsic::kLike) {
     return Value::Boolean(MatchesPieces(in[0].string(), function.like.pieces));
+  }
+  if (function.intrinsic == Intrinsic::kDivideDown || function.intrinsic == Intrinsic::kRoundDown) {
+    const Int128 scale = function.intrinsic == Intrinsic::kRoundDown ? function.factor : 1;
+    const Int128 stored = FloorDiv(in.back().exact(), function.factor) * scale;
+    if (!Contains(RangeOf(call.type), stored)) return {};
+    return Value::Exact(call.type, stored);
+  }
+  if (function.intrinsic == Intrinsic::kRemainder) {
+    if (in[1].exact() <= 0) return {};
+    return Value::Exact(call.type, in[0].exact() % in[1].exact());
   }
   if (in[0].type().IsFloating()) {
     if (function.intrinsic == Intrinsic::kDivide && in[1].floating() == 0) return {};

@@ -6,11 +6,12 @@
 #include <random>
 
 #include "core/zone_map.h"
+#include "kernels/block_search.h"
 #include "kernels/chunk_encoder.h"
 #include "kernels/codecs/code_stream.h"
 #include "kernels/distinct_sketch.h"
 #include "kernels/hash.h"
-#include "kernels/text_search.h"
+#include "kernels/simd_target.h"
 
 namespace drumlin {
 namespace {
@@ -60,7 +61,7 @@ std::vector<Shape> Shapes() {
        exact([](size_t row, Random&) { return MixBits(row / 300) >> 50; })},
       {"sparse", Type::BigInt(), kDictionary,
        exact([](size_t, Random& r) { return static_cast<int64_t>(MixBits(r() % 70)); })},
-      {"noise", Type::BigInt(), kPlain,
+      {"noise", Type::BigInt(), kFrameOfReference,
        exact([](size_t, Random& r) { return static_cast<int64_t>(r()); })},
       {"far but near", wide, kFrameOfReference,
        exact([](size_t, Random& r) { return kPowersOfTen[37] + r() % 1000; })},
@@ -97,6 +98,34 @@ Column Generate(const Shape& shape, size_t rows, uint64_t null_percent, Random& 
   return column;
 }
 
+void ExpectValue(const Vector& vector, size_t place, const Column& column, size_t row) {
+  const Value value = VisitLane(vector.lane, [&]<typename T>(T) {
+    if (vector.IsNull(place)) return Value::Null(column.type());
+    return Value::Of(column.type(), vector.As<T>()[place]);
+  });
+  ASSERT_TRUE(value == column.GetValue(row)) << row;
+  if (value.is_null() || vector.lane > Lane::kInt64) return;
+  ASSERT_TRUE(value.exact() >= vector.min && value.exact() <= vector.max);
+}
+
+void ExpectRowsArePicked(const Chunk& chunk, const Column& column, Random& random) {
+  std::vector<uint32_t> rows;
+  const uint64_t longest_step = std::array{7, 60, 1500}[random() % 3];
+  for (size_t row = 0; row < column.size() && rows.size() < kBlockRows;
+       row += 1 + random() % longest_step) {
+    rows.push_back(row);
+  }
+  VectorBuffer buffer;
+  const Vector values = chunk.Pick(rows, buffer);
+  for (size_t i = 0; i < rows.size(); ++i) ExpectValue(values, i, column, rows[i]);
+  if (chunk.DomainSize() > 4 * kBlockRows) return;
+  const Column domain = chunk.Domain();
+  const auto* places = chunk.PickPlaces(rows, buffer).As<uint32_t>();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    ASSERT_TRUE(domain.GetValue(places[i]) == column.GetValue(rows[i]));
+  }
+}
+
 void ExpectSelectionsDecode(const Chunk& chunk, const Column& column, Random& random) {
   for (size_t block = 0; block < BlockCount(column.size()); ++block) {
     const uint64_t percent = std::array{2, 20, 70}[random() % 3];
@@ -110,14 +139,7 @@ void ExpectSelectionsDecode(const Chunk& chunk, const Column& column, Random& ra
     VectorBuffer buffer;
     const Vector vector = chunk.Decode(block, selection, buffer);
     mask.ForEach([&](size_t row) {
-      const size_t place = selection.PlaceOfRow(row);
-      const Value value = VisitLane(vector.lane, [&]<typename T>(T) {
-        if (vector.IsNull(place)) return Value::Null(column.type());
-        return Value::Of(column.type(), vector.As<T>()[place]);
-      });
-      ASSERT_TRUE(value == column.GetValue(block * kBlockRows + row));
-      if (value.is_null() || vector.lane > Lane::kInt64) return;
-      ASSERT_TRUE(value.exact() >= vector.min && value.exact() <= vector.max);
+      ExpectValue(vector, selection.PlaceOfRow(row), column, block * kBlockRows + row);
     });
   }
 }
@@ -142,7 +164,7 @@ void ExpectBoundsHold(const Chunk& chunk, const Column& column,
 TEST(Chunk, GivesBackEveryShapeUnderEveryEncoding) {
   Random random(1);
   for (const Shape& shape : Shapes()) {
-    for (const auto& [rows, null_percent] : {std::pair{1, 0}, {1025, 0}, {2100, 20}, {3, 100}}) {
+    for (const auto& [rows, null_percent] : {std::pair{1, 0}, {1025, 0}, {2100, 20}, {2300, 98}, {3, 100}}) {
       const Column column = Generate(shape, rows, null_percent, random);
       for (size_t number = 0; number < kEncodingNames.size(); ++number) {
         SCOPED_TRACE(testing::Message()
@@ -156,6 +178,7 @@ TEST(Chunk, GivesBackEveryShapeUnderEveryEncoding) {
           ASSERT_TRUE(decoded.GetValue(row) == column.GetValue(row)) << row;
         }
         ExpectSelectionsDecode(chunk, column, random);
+        ExpectRowsArePicked(chunk, column, random);
         ExpectBoundsHold(chunk, column, encoded.statistics);
       }
     }
@@ -196,6 +219,41 @@ TEST(Chunk, FiltersCodesAsTheValuesCompare) {
   }
 }
 
+TEST(Chunk, TellsApartWideValuesThatShareALowPlane) {
+  Column column(Type::BigInt());
+  for (int64_t row = 0; row < 1024; ++row) column.Append((row % 8 << 32) + row / 8);
+  const Chunk chunk(Type::BigInt(), EncodeChunk(column, Encoding::kFrameOfReference).bytes);
+  const auto code = static_cast<uint64_t>(chunk.CountCodesBelow(column.GetValue(45), false));
+  Mask found = kAllRows;
+  chunk.codes()->KeepRange(0, {code, code}, true, found);
+  EXPECT_EQ(CountRows(found), 1);
+  EXPECT_TRUE(found.Test(45));
+}
+
+TEST(Chunk, SearchesScaledDoublesWithTheirExceptions) {
+  Random random(6);
+  for (const Shape& shape : Shapes()) {
+    if (shape.expected != Encoding::kScaledDouble) continue;
+    const Column column = Generate(shape, 1500, 0, random);
+    const Chunk chunk(shape.type, EncodeChunk(column, shape.expected).bytes);
+    const auto bits_of = [&](size_t row) { return OrderedBits(column.values<double>()[row]); };
+    ForEachSimdTarget([&] {
+      for (int trial = 0; trial < 20; ++trial) {
+        const int64_t least = trial == 0 ? 0 : bits_of(random() % column.size()) + trial % 2;
+        const int64_t greatest = trial % 4 == 1 ? INT64_MAX : bits_of(random() % column.size());
+        const size_t block = random() % 2;
+        Mask found = Mask::FirstRows(chunk.RowsIn(block));
+        found.Reset(7);
+        chunk.SearchBetween(least, greatest)->Keep(block, found);
+        for (size_t row = 0; row < chunk.RowsIn(block); ++row) {
+          const int64_t bits = bits_of(block * kBlockRows + row);
+          ASSERT_EQ(found.Test(row), row != 7 && bits >= least && bits <= greatest) << shape.name;
+        }
+      }
+    });
+  }
+}
+
 TEST(Chunk, SearchesSymbolCodesAsItSearchesPlainText) {
   Random random(5);
   Column column(Type::Varchar());
@@ -209,7 +267,7 @@ TEST(Chunk, SearchesSymbolCodesAsItSearchesPlainText) {
     const std::string row = column.GetValue(random() % column.size()).string();
     std::vector<std::string> pieces = {"", row.substr(random() % row.size(), random() % 14), ""};
     if (trial % 3 == 0) pieces.back() = row.substr(row.size() - 1);
-    const std::unique_ptr<TextSearch> by_codes = symbols.Search(pieces);
+    const std::unique_ptr<BlockSearch> by_codes = symbols.Search(pieces);
     for (size_t block = 0; block < BlockCount(column.size()); ++block) {
       Mask found = Mask::FirstRows(plain.RowsIn(block));
       Mask expected = found;

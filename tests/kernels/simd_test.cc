@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/buffer.h"
+#include "core/decimal.h"
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/packing.h"
 #include "kernels/simd/reduction.h"
@@ -206,7 +207,7 @@ TEST_F(Simd, FiltersPackedValues) {
         ExpectKeeps(
             kBlockRows,
             [&](Mask& mask) { KeepPackedInRange(packed.data(), width, low, span, mask); },
-            [&](size_t row) { return values[row] - low <= span; });
+            [&](size_t row) { return (values[row] - low) << (32 - width) <= span << (32 - width); });
         if (width > 5) continue;
         const auto set = static_cast<uint32_t>(Next());
         ExpectKeeps(
@@ -261,6 +262,72 @@ TEST_F(Simd, ListsAndMovesRows) {
       CheckMoves<uint32_t>(rows);
       CheckMoves<uint64_t>(rows);
       CheckMoves<UInt128>(rows);
+    }
+  });
+}
+
+TEST_F(Simd, ListsFillsAndCompactsBitsAtEveryDensity) {
+  OnEachTarget([&] {
+    for (const size_t draws : {0, 1, 5, 30, 45, 300, 20'000}) {
+      Mask mask{};
+      for (size_t i = 0; i < draws; ++i) mask.Set(Next() % kBlockRows);
+      const Mask bits = SomeRows(kBlockRows);
+      std::vector<uint32_t> expected;
+      Mask expected_bits = kAllRows;
+      mask.ForEach([&](size_t row) {
+        if (!bits.Test(row)) expected_bits.Reset(expected.size());
+        expected.push_back(70'000 + row);
+      });
+      std::vector<uint32_t> listed(kBlockRows + kListSlack);
+      listed.resize(ListRows(mask, 70'000, listed.data()));
+      EXPECT_EQ(listed, expected);
+      Mask compacted{};
+      CompactBits(mask, bits, compacted);
+      EXPECT_EQ(compacted.words, expected_bits.words);
+
+      std::vector<uint32_t> narrow(kBlockRows, 1);
+      std::vector<uint64_t> wide(kBlockRows, 1);
+      FillOthers(mask, uint32_t{9}, kBlockRows, narrow.data());
+      FillOthers(mask, uint64_t{9}, kBlockRows, wide.data());
+      for (size_t row = 0; row < kBlockRows; ++row) {
+        ASSERT_EQ(narrow[row], mask.Test(row) ? 1 : 9);
+        ASSERT_EQ(wide[row], narrow[row]);
+      }
+    }
+  });
+}
+
+TEST_F(Simd, FindsQuotientsOnBothSidesOfEveryMultiple) {
+  OnEachTarget([&] {
+    for (int bits = 1; bits < 50; ++bits) {
+      const auto divisor = static_cast<int64_t>(Next() >> (64 - bits) | 1U << (bits % 2));
+      const auto origin = static_cast<int64_t>(Next()) / 2;
+      const int64_t most = std::min<int64_t>(kQuotientLimit / divisor, INT32_MAX) - 1;
+      std::vector<int64_t> values(kBlockRows);
+      for (size_t i = 0; i < kBlockRows; ++i) {
+        const int64_t quotient = i < 2 ? most : static_cast<int64_t>(Next() % (most + 1));
+        values[i] = origin + quotient * divisor + (i % 2 == 0 ? 0 : divisor - 1);
+      }
+      std::vector<uint32_t> out(kBlockRows);
+      Quotients({.data = values.data()}, origin, divisor, kBlockRows, out.data());
+      for (size_t i = 0; i < kBlockRows; ++i) ASSERT_EQ(out[i], (values[i] - origin) / divisor);
+    }
+  });
+}
+
+TEST_F(Simd, DividesByEveryPowerOfTenToTheNearestDouble) {
+  OnEachTarget([&] {
+    for (int exponent = 0; exponent <= 22; ++exponent) {
+      const auto divisor = static_cast<double>(kPowersOfTen[exponent]);
+      for (const int bits : {4, 11, 20, 32}) {
+        const auto values = Values<int32_t>(bits);
+        std::vector<double> out(kBlockRows);
+        DivideAsDouble({.data = values.data(), .lane = Lane::kInt32}, divisor, kBlockRows,
+                       out.data());
+        for (size_t i = 0; i < kBlockRows; ++i) {
+          ASSERT_EQ(std::bit_cast<uint64_t>(out[i]), std::bit_cast<uint64_t>(values[i] / divisor));
+        }
+      }
     }
   });
 }

@@ -141,6 +141,9 @@ Rule RuleOf(const Expression& call) {
     case Intrinsic::kToDouble:
       return AsDouble;
     case Intrinsic::kNone:
+    case Intrinsic::kDivideDown:
+    case Intrinsic::kRoundDown:
+    case Intrinsic::kRemainder:
     case Intrinsic::kLike:
       break;
   }

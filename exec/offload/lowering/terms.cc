@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "exec/offload/lowering/inversion.h"
 #include "exec/offload/lowering/refused.h"
+#include "exec/scan/inversion.h"
 #include "planner/optimizer/estimates.h"
 
 namespace drumlin::lowering {
@@ -37,8 +37,11 @@ std::vector<Term> OrderTerms(const PrunedScan& scan) {
   }
   const auto first_that_fails =
       std::ranges::find_if(terms, [](const Term& term) { return CanFail(*term.predicate); });
-  if (scan.options.pruning) SortBySelectivity({terms.begin(), first_that_fails}, scan.table);
-  for (Term& term : terms) term.predicate = InvertComparisons(term.predicate, scan);
+  if (!scan.options.pruning) return terms;
+  SortBySelectivity({terms.begin(), first_that_fails}, scan.table);
+  for (Term& term : terms) {
+    term.predicate = InvertComparisons(term.predicate, scan.table.zones(), scan.partitions);
+  }
   return terms;
 }
 

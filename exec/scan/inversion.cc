@@ -1,4 +1,4 @@
-#include "exec/offload/lowering/inversion.h"
+#include "exec/scan/inversion.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "functions/builder.h"
 #include "functions/evaluator.h"
 
-namespace drumlin::lowering {
+namespace drumlin {
 namespace {
 
 // To evaluate so many values at once costs little more than one.
@@ -69,13 +69,14 @@ Int128 FirstPast(const Monotone& monotone, const Value& target, bool or_equal, I
   return end;
 }
 
-ExpressionPtr InvertComparison(const ExpressionPtr& comparison, const PrunedScan& scan) {
+ExpressionPtr InvertComparison(const ExpressionPtr& comparison, const ZoneMap& zones,
+                               std::span<const size_t> partitions) {
   using enum CompareOp;
   const ExpressionPtr& constant = comparison->arguments[1];
   const std::optional<Monotone> monotone = AsMonotone(comparison->arguments[0]);
   if (!monotone || !IsConstant(constant) || constant->value.is_null()) return comparison;
   const ExpressionPtr& column = monotone->column;
-  const ValueRange range = RangeOver(column, scan.table.zones(), scan.partitions);
+  const ValueRange range = RangeOver(column, zones, partitions);
   if (range.min.is_null() || range.max.is_null()) return comparison;
   const Int128 min = range.min.exact();
   const Int128 max = range.max.exact();
@@ -101,15 +102,16 @@ ExpressionPtr InvertComparison(const ExpressionPtr& comparison, const PrunedScan
 
 }  // namespace
 
-ExpressionPtr InvertComparisons(const ExpressionPtr& predicate, const PrunedScan& scan) {
-  if (!scan.options.pruning) return predicate;
-  if (predicate->kind == ExpressionKind::kCompare) return InvertComparison(predicate, scan);
+ExpressionPtr InvertComparisons(const ExpressionPtr& predicate, const ZoneMap& zones,
+                                std::span<const size_t> partitions) {
+  if (predicate->kind == ExpressionKind::kCompare)
+    return InvertComparison(predicate, zones, partitions);
   const bool is_and = predicate->kind == ExpressionKind::kAnd;
   if (!is_and && predicate->kind != ExpressionKind::kOr) return predicate;
   std::vector<ExpressionPtr> terms = predicate->arguments;
-  for (ExpressionPtr& term : terms) term = InvertComparisons(term, scan);
+  for (ExpressionPtr& term : terms) term = InvertComparisons(term, zones, partitions);
   if (terms == predicate->arguments) return predicate;
   return is_and ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
 }
 
-}  // namespace drumlin::lowering
+}  // namespace drumlin

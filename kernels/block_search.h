@@ -1,4 +1,5 @@
-// A test of strings, prepared for one chunk of free text. It refers to the chunk. One thread.
+// A test of values, prepared for one chunk whose codes do not order them. It refers to the chunk.
+// One thread.
 #pragma once
 
 #include <functional>
@@ -11,11 +12,11 @@ namespace drumlin {
 // False only if no string that starts with `start` is wanted.
 using StartTest = std::function<bool(std::string_view start)>;
 
-class TextSearch {
+class BlockSearch {
  public:
-  virtual ~TextSearch() = default;
+  virtual ~BlockSearch() = default;
 
-  // Keeps the rows that pass. A NULL counts as the empty string.
+  // Keeps the rows that pass. A NULL string counts as empty, and a NULL number may pass or not.
   virtual void Keep(size_t block, Mask& rows) = 0;
 };
 
