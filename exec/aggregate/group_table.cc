@@ -58,58 +58,63 @@ void GroupTable::ReserveHeld() {
   memory_.Resize(records_.capacity() + slots_.capacity() + texts_.allocated_bytes());
 }
 
-// Each round takes the keys that are left to their next slots. Whether a key is new, or is in the
-// slot, cannot be predicted, so no loop here has a branch on it, and their cache misses overlap.
+// Most keys are in their first slots, or find them empty. Which of the two cannot be predicted, so
+// the loops that try those slots have no branch on it, and their cache misses overlap.
 // kKeyWords is the size of a key without strings, or zero for any key.
 template <size_t kKeyWords>
 void GroupTable::Probe(KeyRun keys, uint32_t* __restrict offsets) {
   const KeyLayout& layout = setup_.keys;
   const size_t key_words = kKeyWords == 0 ? key_words_ : kKeyWords;
   const auto record_words = static_cast<uint32_t>(record_words_);
-  const auto last_slot = static_cast<uint32_t>(slots_.size() / sizeof(uint32_t) - 1);
+  const size_t last_slot = slots_.size() / sizeof(uint32_t) - 1;
   auto* slots = slots_.As<uint32_t>();
   auto* records = records_.As<uint64_t>();
   auto end = static_cast<uint32_t>(records_.size() / sizeof(uint64_t));
-  const auto key_of = [keys](uint32_t row) { return keys.first + row * keys.stride; };
-
-  struct Try {
-    uint32_t row;
-    uint32_t slot;
+  const auto key_of = [keys](size_t row) { return keys.first + row * keys.stride; };
+  const auto differ = [&](const uint64_t* record, const uint64_t* key) {
+    uint64_t difference = 0;
+    for (size_t word = 0; word < kKeyWords; ++word) difference |= record[word] ^ key[word];
+    return kKeyWords == 0 ? !layout.Equal(record, key) : difference != 0;
   };
-  Try tries[kBlockRows];
-  for (uint32_t row = 0; row < keys.rows; ++row) {
-    const uint32_t slot = HashKey<kKeyWords>(layout, key_of(row)) & last_slot;
-    tries[row].row = row;
-    tries[row].slot = slot;
-    __builtin_prefetch(slots + slot, 1, 2);
+  // Takes the slot, with the next record, if it is empty. Else the key's copy is overwritten later.
+  const auto claim = [&](uint32_t& slot, const uint64_t* key) {
+    const uint32_t found = slot;
+    const uint32_t at = slot = std::min(found, end);
+    for (size_t word = 0; word < key_words; ++word) records[end + word] = key[word];
+    end += record_words & -static_cast<uint32_t>(found == kEmpty);
+    return at;
+  };
+
+  uint32_t places[kBlockRows];
+#pragma GCC unroll 4
+  for (size_t row = 0; row < keys.rows; ++row) {
+    places[row] = HashKey<kKeyWords>(layout, key_of(row)) & last_slot;
+    __builtin_prefetch(slots + places[row], 1, 2);
   }
-  for (size_t count = keys.rows; count > 0;) {
-    // A key that finds its slot empty takes it, with the next record. Any other leaves its copy
-    // there to be overwritten.
-    for (const auto [row, slot] : std::span(tries, count)) {
-      const uint32_t found = slots[slot];
-      const uint32_t at = std::min(found, end);
-      slots[slot] = offsets[row] = at;
-      for (size_t word = 0; word < key_words; ++word) records[end + word] = key_of(row)[word];
-      end += record_words & -static_cast<uint32_t>(found == kEmpty);
-      if constexpr (kKeyWords == 0) __builtin_prefetch(records + at);
+#pragma GCC unroll 4
+  for (size_t row = 0; row < keys.rows; ++row) {
+    offsets[row] = claim(slots[places[row]], key_of(row));
+    if (kKeyWords == 0) __builtin_prefetch(records + offsets[row]);
+  }
+  for (size_t row = 0; kKeyWords == 0 && layout.text_count() > 0 && row < keys.rows; ++row) {
+    __builtin_prefetch(LoadText(records + offsets[row] + layout.digit_words()).data());
+  }
+  uint16_t misses[kBlockRows];
+  size_t count = 0;
+#pragma GCC unroll 4
+  for (size_t row = 0; row < keys.rows; ++row) {
+    misses[count] = row;
+    count += static_cast<size_t>(differ(records + offsets[row], key_of(row)));
+  }
+  // Each round takes the keys that are left one slot further.
+  for (size_t round = 1; count > 0; ++round) {
+    for (const size_t row : std::span(misses, count)) {
+      offsets[row] = claim(slots[(places[row] + round) & last_slot], key_of(row));
     }
-    if (kKeyWords == 0 && layout.text_count() > 0) {
-      for (const Try& next : std::span(tries, count)) {
-        __builtin_prefetch(LoadText(records + offsets[next.row] + layout.digit_words()).data());
-      }
+    for (const size_t row : std::span(misses, std::exchange(count, 0))) {
+      misses[count] = row;
+      count += static_cast<size_t>(differ(records + offsets[row], key_of(row)));
     }
-    size_t left = 0;
-    for (const auto [row, slot] : std::span(tries, count)) {
-      const uint64_t* record = records + offsets[row];
-      uint64_t difference = 0;
-      for (size_t word = 0; word < kKeyWords; ++word)
-        difference |= record[word] ^ key_of(row)[word];
-      tries[left].row = row;
-      tries[left].slot = (slot + 1) & last_slot;
-      left += kKeyWords == 0 ? !layout.Equal(record, key_of(row)) : difference != 0;
-    }
-    count = left;
   }
   records_.Resize(end * sizeof(uint64_t));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "exec/aggregate/key_runs.h"
 #include "exec/aggregate/partitioned_groups.h"
 
 namespace drumlin {
@@ -48,16 +49,10 @@ class HashedGrouping final : public Grouping {
   // Each run of equal keys becomes a record. Only the first and last can meet another block's.
   void AddSorted(const KeyedRows& rows, const GroupConsumer& consume) override {
     Worker& worker = workers_.Get(setup_);
-    uint32_t offsets[kBlockRows];
-    const KeyRun keys = PackKeys(rows, worker);
+    worker.records.Resize(kBlockRows * record_words_ * sizeof(uint64_t));
+    auto* records = worker.records.As<uint64_t>();
     const size_t runs =
-        key_words_ == 1 ? FindRuns<true>(keys, offsets) : FindRuns<false>(keys, offsets);
-    uint64_t* records = EmptyRecords(worker, runs);
-    for (size_t word = 0; word < key_words_; ++word) {
-      for (size_t i = 0; i < keys.rows; ++i)
-        records[offsets[i] + word] = keys.first[i * keys.stride + word];
-    }
-    rows.AddEach(offsets, records + key_words_, worker.state_arena);
+        GroupRuns(setup_, rows, PackKeys(rows, worker), records, worker.state_arena);
     worker.table.Merge(records, 1, worker.state_arena);
     if (runs > 1) worker.table.Merge(records + (runs - 1) * record_words_, 1, worker.state_arena);
     if (runs > 2) consume(ViewRecords(setup_, records, 1, runs - 2));
@@ -115,20 +110,6 @@ class HashedGrouping final : public Grouping {
     worker.records.Resize(kBlockRows * record_words_ * sizeof(uint64_t));
     std::fill_n(worker.records.As<uint64_t>(), count * record_words_, 0);
     return worker.records.As<uint64_t>();
-  }
-
-  // Gives each row the offset of its run's record, and returns the number of runs.
-  template <bool kOneWord>
-  size_t FindRuns(KeyRun keys, uint32_t* offsets) const {
-    const uint32_t step = record_words_;
-    uint32_t offset = offsets[0] = 0;
-    for (size_t i = 1; i < keys.rows; ++i) {
-      const uint64_t* key = keys.first + i * keys.stride;
-      const bool same = kOneWord ? key[0] == key[-1] : setup_.keys.Equal(key, key - keys.stride);
-      offset += step & (static_cast<uint32_t>(same) - 1);
-      offsets[i] = offset;
-    }
-    return offset / step + 1;
   }
 
   PartitionedGroups& Partitions() {

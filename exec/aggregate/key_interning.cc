@@ -16,6 +16,8 @@ namespace {
 constexpr uint64_t kRowsPerEntry = 2;
 // Making room for one costs a fraction of that, whether or not a filter leaves it a row.
 constexpr double kEntriesPerPassingRow = 4;
+// With this part of the rows, most entries are used.
+constexpr double kMostlyUsedShare = 0.4;
 // It cannot spill, so it takes no more than this part of the memory that is free.
 constexpr size_t kFreeBytesPerByte = 8;
 // A view, a number, and up to three slots.
@@ -57,6 +59,15 @@ class InternedField final : public KeyField {
     }
   }
 
+  // Before any row, where rows will use most entries.
+  void InternAhead(const ExecutionOptions& options) {
+    ParallelFor(lists_.size(), [&](size_t list) {
+      CheckNotCancelled(options);
+      InternList(lists_[list]);
+    });
+    is_complete_ = true;
+  }
+
   bool may_be_null() const override { return may_be_null_; }
 
   void Encode(Block& block, Evaluator& /*evaluator*/, size_t /*index*/, FieldBuffers& room,
@@ -66,6 +77,8 @@ class InternedField final : public KeyField {
     auto* known = list.numbers.As<uint32_t>();
     const auto last = static_cast<uint32_t>(list.entries.size() - 1);
     auto* numbers = room[1].values<uint32_t>();
+    out.digits.push_back({{.data = numbers, .lane = Lane::kInt32}});
+    if (is_complete_) return LookUp(places, known, sizeof(uint32_t), last, block.rows(), numbers);
     uint16_t new_rows[kBlockRows];
     size_t count = 0;
     for (size_t row = 0, rows = block.rows(); row < rows; ++row) {
@@ -78,7 +91,6 @@ class InternedField final : public KeyField {
     for (size_t i = 0; i < count; ++i) new_places[i] = std::min(places[new_rows[i]], last);
     Intern(list, {new_places, count});
     for (size_t i = 0; i < count; ++i) numbers[new_rows[i]] = Load(known[new_places[i]]);
-    out.digits.push_back({{.data = numbers, .lane = Lane::kInt32}});
   }
 
   void EncodeValues(const Vector& values, const Mask& active, size_t rows, FieldBuffers& room,
@@ -91,7 +103,9 @@ class InternedField final : public KeyField {
       numbers[row] = FindOrAdd(text, HashValue(text), kNone);
       if (numbers[row] != kNone) return;
       // Its rows were grouped elsewhere, as on a device.
-      std::call_once(interned_all_, [this] { InternAll(); });
+      std::call_once(interned_all_, [this] {
+        for (List& list : lists_) InternList(list);
+      });
       numbers[row] = FindOrAdd(text, HashValue(text), kNone);
       Invariant(numbers[row] != kNone, "a key is among the entries of its lists");
     });
@@ -168,11 +182,16 @@ class InternedField final : public KeyField {
     }
   }
 
-  void InternAll() const {
-    for (List& list : lists_) {
-      for (uint32_t place = 0; place < list.entries.size(); ++place) {
-        if (!list.entries.IsNull(place)) Intern(list, {&place, 1});
+  // In order, which spares most cache misses, as lists are sorted.
+  void InternList(List& list) const {
+    uint32_t places[kBlockRows];
+    for (size_t first = 0; first < list.entries.size(); first += kBlockRows) {
+      size_t count = 0;
+      for (size_t place = first; place < std::min(first + kBlockRows, list.entries.size());
+           ++place) {
+        if (Load(list.numbers.As<uint32_t>()[place]) == kNone) places[count++] = place;
       }
+      Intern(list, {places, count});
     }
   }
 
@@ -184,6 +203,7 @@ class InternedField final : public KeyField {
   mutable Buffer slots_;
   std::vector<const std::string_view*> blocks_;  // The entries of each block of ids.
   bool may_be_null_ = false;
+  bool is_complete_ = false;
   mutable std::once_flag interned_all_;
 };
 
@@ -235,7 +255,11 @@ KeyFieldPtr InternKeyValues(const Expression& key, Operator& source) {
   if (admitted > max_ids || bytes > max_bytes || !memory->TryResize(bytes)) return nullptr;
   uint32_t ids = kBlockRows;
   for (List& list : lists) list.first_id = std::exchange(ids, ids + ids_for(list.entries.size()));
-  return std::make_shared<InternedField>(key, std::move(lists), ids, std::move(memory));
+  auto field = std::make_shared<InternedField>(key, std::move(lists), ids, std::move(memory));
+  if (passing_rows >= kMostlyUsedShare * static_cast<double>(bound.rows)) {
+    field->InternAhead(source.options());
+  }
+  return field;
 }
 
 }  // namespace drumlin

@@ -85,20 +85,30 @@ template <size_t kKeyWords, size_t kWords>
 void PartitionedGroups::ScatterAs(KeyRun records, Outbox& outbox) {
   const size_t words = kWords == 0 ? records.stride : kWords;
   const KeyLayout& keys = setup_.keys;
-  const uint64_t* const end = records.first + records.rows * words;
-  for (const uint64_t* record = records.first; record < end; record += words) {
-    const size_t partition = HashKey<kKeyWords>(keys, record) >> (64 - kPartitionBits);
-    Outbox::Cursor& cursor = outbox.cursors[partition];
-    if (cursor.next == cursor.end) [[unlikely]] {
-      TurnPage(outbox, partition);
+  for (size_t first = 0; first < records.rows; first += kBlockRows) {
+    const KeyRun block = records.Block(first);
+    uint8_t partitions[kBlockRows];
+    static_assert(kPartitionBits <= 8);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < block.rows; ++row) {
+      partitions[row] =
+          HashKey<kKeyWords>(keys, block.first + row * words) >> (64 - kPartitionBits);
     }
-    uint64_t* copy = cursor.next;
-    cursor.next = copy + words;
-    __builtin_prefetch(copy + kPrefetchBytes / sizeof(uint64_t), 1);
-    for (size_t word = 0; word < words; ++word) copy[word] = record[word];
-    if (kKeyWords == 0 && keys.text_count() > 0) {
-      keys.CopyTexts(copy, outbox.loads[partition].texts);
-      __builtin_prefetch(LoadText(copy + keys.digit_words()).data() + kPrefetchBytes, 1);
+    const uint64_t* record = block.first;
+    for (const size_t partition : std::span(partitions, block.rows)) {
+      Outbox::Cursor& cursor = outbox.cursors[partition];
+      if (cursor.next == cursor.end) [[unlikely]] {
+        TurnPage(outbox, partition);
+      }
+      uint64_t* copy = cursor.next;
+      cursor.next = copy + words;
+      __builtin_prefetch(copy + kPrefetchBytes / sizeof(uint64_t), 1);
+      for (size_t word = 0; word < words; ++word) copy[word] = record[word];
+      record += words;
+      if (kKeyWords == 0 && keys.text_count() > 0) {
+        keys.CopyTexts(copy, outbox.loads[partition].texts);
+        __builtin_prefetch(LoadText(copy + keys.digit_words()).data() + kPrefetchBytes, 1);
+      }
     }
   }
 }

@@ -154,6 +154,10 @@ class WordSum final : public StatisticalSum<WordSum<Word>> {
   }
   bool AddEachAndCount(const AccumulatorInput& input, const uint32_t* offsets, uint64_t* states,
                        uint64_t* counts) const override {
+    if (input.values.lane <= Lane::kInt64 && input.count == input.rows && states == counts + 1) {
+      CountAndSumEach(input.values, offsets, input.rows, counts);
+      return true;
+    }
     VisitValues(input, [&](const auto* values) {
       input.ForEach([=](size_t row) {
         const size_t offset = offsets[row];

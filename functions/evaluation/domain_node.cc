@@ -8,6 +8,10 @@
 namespace drumlin::evaluation {
 namespace {
 
+// Entries are read in order, and a row finds its value anywhere among them, which costs this much
+// more.
+constexpr size_t kEntriesPerRow = 4;
+
 class DomainNode final : public Node {
  public:
   DomainNode(const Scope& scope, ExpressionPtr expression, size_t column, Node* direct)
@@ -27,8 +31,9 @@ class DomainNode final : public Node {
     if (*chunk != chunk_) {
       chunk_ = *chunk;
       results_.reset();
-      rows_until_table_ =
-          chunk_->DomainSize() <= chunk_->rows() / 2 ? chunk_->DomainSize() : SIZE_MAX;
+      rows_until_table_ = chunk_->DomainSize() <= chunk_->rows() / 2
+                              ? chunk_->DomainSize() / kEntriesPerRow
+                              : SIZE_MAX;
     }
     if (results_ || rows_until_table_ == SIZE_MAX) return results_.has_value();
     rows_until_table_ -= std::min(rows_until_table_, CountRows(active()));

@@ -4,6 +4,7 @@
 
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/packing.h"
+#include "kernels/simd/picking.h"
 
 namespace drumlin {
 
@@ -159,6 +160,23 @@ template <typename T>
 void CodeStream::Pick(std::span<const uint32_t> rows, T base, T step, T* __restrict out) const {
   if (starts_.empty()) return std::fill(out, out + rows.size(), base);
   if (layout_ == CodeLayout::kRuns) return PickRuns(rows, base, step, out);
+  const size_t first_block = rows.front() / kBlockRows;
+  const size_t end_block = rows.back() / kBlockRows + 1;
+  // A row of words is two cache lines, and a block with few rows would leave lanes idle.
+  constexpr size_t kLeastStreamedRows = 6;
+  const bool streams = 2 * rows.size() >= starts_[end_block] - starts_[first_block] &&
+                       rows.size() >= kLeastStreamedRows * (end_block - first_block);
+  if (streams && !wide_) {
+    const PackedBlocks blocks{packed_, starts_.data(), static_cast<const uint32_t*>(bounds_)};
+    if constexpr (std::is_same_v<T, uint32_t>) {
+      PickPacked(blocks, rows, base, step, out);
+    } else {
+      alignas(Buffer::kAlignment) uint32_t codes[kBlockRows];
+      PickPacked(blocks, rows, 0, 1, codes);
+      JoinPlanes(codes, nullptr, base, step, rows.size(), out);
+    }
+    return;
+  }
   // Nearly every row is a cache miss. All are asked for first, so that they overlap.
   struct Place {
     uint32_t word;

@@ -45,15 +45,29 @@ class Scale {
   bool single_;
 };
 
-// The size of the whole column under one scale, judged from a sample.
-size_t EstimateBytes(const Column& column, const Scale& scale) {
-  const size_t stride = std::max<size_t>(1, column.size() / kSampleRows);
+// Values from all over a column, each of which stands for `weight` of them.
+struct Sample {
+  explicit Sample(const Column& column)
+      : weight(std::max<size_t>(1, (column.size() - column.CountNulls()) / kSampleRows)) {
+    size_t until_next = 1;
+    ForEachValue(column, [&](size_t row) {
+      if (--until_next > 0) return;
+      values.push_back(column.values<double>()[row]);
+      until_next = weight;
+    });
+  }
+
+  size_t weight;
+  std::vector<double> values;
+};
+
+// The size of a column of `rows` under one scale.
+size_t EstimateBytes(size_t rows, const Sample& sample, const Scale& scale) {
   int64_t min = INT64_MAX;
   int64_t max = INT64_MIN;
   size_t exceptions = 0;
-  for (size_t row = 0; row < column.size(); row += stride) {
-    if (column.IsNull(row)) continue;
-    if (const std::optional<int64_t> scaled = scale.Reduce(column.values<double>()[row])) {
+  for (const double value : sample.values) {
+    if (const std::optional<int64_t> scaled = scale.Reduce(value)) {
       min = std::min(min, *scaled);
       max = std::max(max, *scaled);
     } else {
@@ -61,7 +75,11 @@ size_t EstimateBytes(const Column& column, const Scale& scale) {
     }
   }
   const size_t width = min > max ? 0 : std::bit_width(static_cast<uint64_t>(max - min));
-  return column.size() * width / 8 + exceptions * stride * kExceptionBytes;
+  // Values among many NULLs are stored as runs.
+  constexpr size_t kRunEndBytes = sizeof(uint16_t);
+  const size_t run_bytes = (sample.values.size() - exceptions) * sample.weight *
+                           ((width > 32 ? sizeof(uint64_t) : sizeof(uint32_t)) + kRunEndBytes);
+  return std::min(rows * width / 8, run_bytes) + exceptions * sample.weight * kExceptionBytes;
 }
 
 struct ScaledColumn {
@@ -136,17 +154,20 @@ class ScaledDecoder final : public Decoder {
 
   Vector Pick(std::span<const uint32_t> rows, VectorBuffer& out) const override {
     double* values = Restore(integers_->Pick(rows, out.inner()), rows.size(), out);
-    for (size_t i = 0; i < rows.size() && !rows_.empty(); ++i) {
+    if (rows_.empty()) return {.data = values, .lane = Lane::kDouble};
+    // For each row, its place among the block's exceptions if it is one. Else a stale place.
+    std::array<uint16_t, kBlockRows> places{};
+    for (size_t i = 0; i < rows.size();) {
       const size_t block = rows[i] / kBlockRows;
-      const size_t row = rows[i] % kBlockRows;
-      size_t count = starts_[block + 1] - starts_[block];
-      if (count == 0) continue;
-      // A binary search whose branches depend only on the block.
-      size_t at = starts_[block];
-      for (; count > 1; count -= count / 2) {
-        at += count / 2 & -static_cast<size_t>(rows_[at + count / 2] <= row);
+      const size_t first = starts_[block];
+      const size_t count = starts_[block + 1] - first;
+      for (size_t place = 0; place < count; ++place) places[rows_[first + place]] = place;
+      for (; i < rows.size() && rows[i] / kBlockRows == block; ++i) {
+        const size_t place = places[rows[i] % kBlockRows];
+        if (place < count && rows_[first + place] == rows[i] % kBlockRows) {
+          values[i] = values_[first + place];
+        }
       }
-      if (rows_[at] == row) values[i] = values_[at];
     }
     return {.data = values, .lane = Lane::kDouble};
   }
@@ -271,10 +292,11 @@ class ScaledDecoder final : public Decoder {
 std::optional<Proposal> ProposeScaledDouble(const EncodeRequest& request) {
   const Column& column = request.column;
   if (!column.type().IsFloating()) return std::nullopt;
+  const Sample sample(column);
   int exponent = 0;
   size_t least_bytes = SIZE_MAX;
   for (int candidate = 0; candidate <= kMaxExponent; ++candidate) {
-    const size_t bytes = EstimateBytes(column, Scale(column.type(), candidate));
+    const size_t bytes = EstimateBytes(column.size(), sample, Scale(column.type(), candidate));
     if (bytes >= least_bytes) continue;
     least_bytes = bytes;
     exponent = candidate;

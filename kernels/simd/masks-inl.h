@@ -20,36 +20,28 @@ namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr size_t kWordRows = 64;
 
 #if HWY_TARGET == HWY_AVX2
-// Highway's conversions between bits and lanes take four operations a vector here, which is more
-// than most kernels do with the vector.
-alignas(32) inline constexpr auto kBitOfLane = [] {
-  std::array<uint32_t, 32> bits{};
-  for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = uint32_t{1} << lane;
+// The bit of each row within a T.
+template <typename T>
+alignas(32) inline constexpr auto kBitOfRow = [] {
+  std::array<T, 8 * sizeof(T)> bits{};
+  for (size_t row = 0; row < bits.size(); ++row) bits[row] = T{1} << row;
   return bits;
-}();
-alignas(32) inline constexpr auto kLanesOfNibble = [] {
-  std::array<int64_t, 64> lanes{};
-  for (size_t i = 0; i < lanes.size(); ++i) lanes[i] = (i / 4 >> i % 4 & 1) != 0 ? -1 : 0;
-  return lanes;
 }();
 #endif
 
-// The bits of the vector of rows that starts at `row`.
+// The bits of the vector of rows that starts at bit `row` of `word`. Quickest for a constant `row`.
 template <typename D>
-HWY_INLINE hn::Mask<D> LoadRows(D d, const Mask& mask, size_t row) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(mask.words.data());
+HWY_INLINE hn::Mask<D> LoadRows(D d, const uint64_t& word, size_t row) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&word);
 #if HWY_TARGET == HWY_AVX2
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    const hn::RebindToSigned<D> words;
-    const size_t nibble = bytes[row / 8] >> (row % 8) & 15;
-    return hn::RebindMask(d, hn::MaskFromVec(hn::Load(words, &kLanesOfNibble[4 * nibble])));
-  } else {
-    const hn::RebindToUnsigned<D> words;
-    uint32_t bits = 0;
-    std::memcpy(&bits, bytes + row / 32 * 4, sizeof(bits));
-    return hn::RebindMask(
-        d, hn::TestBit(hn::Set(words, bits), hn::Load(words, &kBitOfLane[row % 32])));
-  }
+  // Neighbouring vectors share the broadcast, which Highway's own conversion repeats.
+  const hn::RebindToUnsigned<D> du;
+  using T = hn::TFromD<decltype(du)>;
+  constexpr size_t kBits = 8 * sizeof(T);
+  T bits = 0;
+  std::memcpy(&bits, bytes + row / kBits * sizeof(T), sizeof(T));
+  return hn::RebindMask(d,
+                        hn::TestBit(hn::Set(du, bits), hn::Load(du, &kBitOfRow<T>[row % kBits])));
 #else
   if constexpr (hn::MaxLanes(D()) >= 8) {
     return hn::LoadMaskBits(d, bytes + row / 8);
@@ -58,6 +50,19 @@ HWY_INLINE hn::Mask<D> LoadRows(D d, const Mask& mask, size_t row) {
     return hn::LoadMaskBits(d, shifted);
   }
 #endif
+}
+
+// Calls `visit(row, lanes, place)` for each vector in the words that hold `rows` rows, with its
+// part of the mask and its place within the word.
+template <typename D, typename Visitor>
+HWY_INLINE void ForEachVector(D d, const Mask& mask, size_t rows, Visitor visit) {
+  for (size_t first = 0; first < rows; first += kWordRows) {
+    const uint64_t word = mask.words[first / kWordRows];
+    HWY_UNROLL(16)
+    for (size_t i = 0; i < kWordRows; i += hn::MaxLanes(d)) {
+      visit(first + i, LoadRows(d, word, i), i / hn::MaxLanes(d));
+    }
+  }
 }
 
 // Gathers the masks `test(row)` of the vectors in kRows rows from `first_row` into one word.

@@ -17,24 +17,11 @@ namespace drumlin::HWY_NAMESPACE {
 // addition.
 template <typename D, typename Load>
 HWY_INLINE hn::Vec<D> SumWhere(D d, const Mask& mask, size_t rows, Load load) {
-  const size_t lanes = hn::Lanes(d);
-  const auto add = [&](hn::Vec<D> sum, size_t row) HWY_ATTR {
-    return hn::Add(sum, hn::IfThenElseZero(LoadRows(d, mask, row), load(row)));
-  };
-  auto a = hn::Zero(d);
-  auto b = a;
-  auto c = a;
-  auto e = a;
-  for (size_t word = 0; word * kWordRows < rows; ++word) {
-    HWY_UNROLL(4)
-    for (size_t i = 0; i < kWordRows; i += 4 * lanes) {
-      a = add(a, word * kWordRows + i);
-      b = add(b, word * kWordRows + i + lanes);
-      c = add(c, word * kWordRows + i + 2 * lanes);
-      e = add(e, word * kWordRows + i + 3 * lanes);
-    }
-  }
-  return hn::Add(hn::Add(a, b), hn::Add(c, e));
+  hn::Vec<D> sums[] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+  ForEachVector(d, mask, rows, [&](size_t row, auto chosen, size_t place) HWY_ATTR {
+    sums[place % 4] = hn::Add(sums[place % 4], hn::IfThenElseZero(chosen, load(row)));
+  });
+  return hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]));
 }
 
 template <typename T>
@@ -84,21 +71,13 @@ template <typename D, typename Load>
 HWY_INLINE int64_t ExtremeOf(D d, bool greatest, const Mask& mask, size_t rows, Load load) {
   using T = hn::TFromD<D>;
   const T flip = greatest ? 0 : -1;
-  const auto best_of = [&](hn::Vec<D> best, size_t row) HWY_ATTR {
-    return hn::Max(best,
-                   hn::IfThenElse(LoadRows(d, mask, row), hn::Xor(load(row), hn::Set(d, flip)),
-                                  hn::Set(d, hwy::LimitsMin<T>())));
-  };
-  auto a = hn::Set(d, hwy::LimitsMin<T>());
-  auto b = a;
-  for (size_t half_word = 0; half_word * 32 < rows; ++half_word) {
-    HWY_UNROLL(4)
-    for (size_t i = 0; i < 32; i += 2 * hn::Lanes(d)) {
-      a = best_of(a, half_word * 32 + i);
-      b = best_of(b, half_word * 32 + i + hn::Lanes(d));
-    }
-  }
-  return hn::ReduceMax(d, hn::Max(a, b)) ^ flip;
+  const auto worst = hn::Set(d, hwy::LimitsMin<T>());
+  hn::Vec<D> best[] = {worst, worst};
+  ForEachVector(d, mask, rows, [&](size_t row, auto chosen, size_t place) HWY_ATTR {
+    best[place % 2] = hn::Max(best[place % 2],
+                              hn::IfThenElse(chosen, hn::Xor(load(row), hn::Set(d, flip)), worst));
+  });
+  return hn::ReduceMax(d, hn::Max(best[0], best[1])) ^ flip;
 }
 
 int64_t FindExtreme(const Vector& values, bool greatest, const Mask& mask, size_t rows) {
@@ -114,6 +93,46 @@ int64_t FindExtreme(const Vector& values, bool greatest, const Mask& mask, size_
   }
   return ExtremeOf(d, greatest, mask, rows,
                    [&](size_t i) HWY_ATTR { return LoadOrderedBits(d, values.As<double>() + i); });
+}
+
+template <typename T>
+HWY_INLINE void CountAndSumOf(const T* values, const uint32_t* offsets, size_t rows,
+                              uint64_t* pairs) {
+  size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  // One store for both words, since stores are what this loop waits for.
+  const hn::FixedTag<int64_t, 2> d;
+  const auto ones = hn::Set(d, 1);
+  const auto add = [&](size_t offset, auto pair) HWY_ATTR {
+    auto* words = reinterpret_cast<int64_t*>(pairs + offset);
+    hn::StoreU(hn::Add(hn::LoadU(d, words), pair), d, words);
+  };
+  HWY_UNROLL(4)
+  for (; row + 2 <= rows; row += 2) {
+    const auto two = [&]() HWY_ATTR {
+      const auto loaded = hn::LoadU(hn::Rebind<T, decltype(d)>(), values + row);
+      if constexpr (sizeof(T) < sizeof(int64_t)) {
+        return hn::PromoteTo(d, loaded);
+      } else {
+        return loaded;
+      }
+    }();
+    add(offsets[row], hn::InterleaveLower(d, ones, two));
+    add(offsets[row + 1], hn::InterleaveUpper(d, ones, two));
+  }
+#endif
+  for (; row < rows; ++row) {
+    ++pairs[offsets[row]];
+    pairs[offsets[row] + 1] += values[row];
+  }
+}
+
+void CountAndSumEach(const Vector& values, const uint32_t* offsets, size_t rows, uint64_t* pairs) {
+  if (values.lane == Lane::kInt32) {
+    CountAndSumOf(values.As<int32_t>(), offsets, rows, pairs);
+  } else {
+    CountAndSumOf(values.As<int64_t>(), offsets, rows, pairs);
+  }
 }
 
 }  // namespace drumlin::HWY_NAMESPACE
@@ -135,6 +154,11 @@ double SumDoubles(const double* values, const Mask& mask, size_t rows) {
 HWY_EXPORT(SumDeviations);
 Deviations SumDeviations(const double* values, double origin, const Mask& mask, size_t rows) {
   return HWY_DYNAMIC_DISPATCH(SumDeviations)(values, origin, mask, rows);
+}
+
+HWY_EXPORT(CountAndSumEach);
+void CountAndSumEach(const Vector& values, const uint32_t* offsets, size_t rows, uint64_t* pairs) {
+  HWY_DYNAMIC_DISPATCH(CountAndSumEach)(values, offsets, rows, pairs);
 }
 
 HWY_EXPORT(FindExtreme);

@@ -22,4 +22,8 @@ Deviations SumDeviations(const double* values, double origin, const Mask& mask, 
 // must be selected.
 int64_t FindExtreme(const Vector& values, bool greatest, const Mask& mask, size_t rows);
 
+// For every row i of a kInt32 or kInt64 vector, adds 1 to pairs[offsets[i]] and its value to the
+// next word, modulo 2^64.
+void CountAndSumEach(const Vector& values, const uint32_t* offsets, size_t rows, uint64_t* pairs);
+
 }  // namespace drumlin

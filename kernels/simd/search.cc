@@ -97,11 +97,11 @@ HWY_INLINE uint64_t MarkBytes(const uint8_t* bytes, const ByteSet& set) {
       hn::Dup128VecFromValues(d, 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128);
   return CollectBits<kWordRows>(d, 0, [&](size_t i) HWY_ATTR {
     const auto byte = hn::LoadU(d, bytes + i);
-    const auto low = hn::And(byte, hn::Set(d, 15));
-    const auto high = hn::ShiftRight<4>(byte);
-    const auto bits = hn::IfThenElse(hn::Lt(high, hn::Set(d, 8)), hn::TableLookupBytes(lower, low),
-                                     hn::TableLookupBytes(upper, low));
-    return hn::TestBit(bits, hn::TableLookupBytes(bit_of, high));
+    // A lookup gives zero for an index with its top bit set.
+    const auto low = hn::And(byte, hn::Set(d, 0x8F));
+    const auto bits = hn::Or(hn::TableLookupBytesOr0(lower, low),
+                             hn::TableLookupBytesOr0(upper, hn::Xor(low, hn::Set(d, 0x80))));
+    return hn::TestBit(bits, hn::TableLookupBytes(bit_of, hn::ShiftRight<4>(byte)));
   });
 #endif
 }
@@ -124,6 +124,36 @@ void KeepHolding(const TextBlock& text, const ByteSet& set, uint64_t* __restrict
     std::memcpy(&window, reinterpret_cast<const char*>(marks) + first / 8, sizeof(window));
     return window >> (first % 8) & ((uint64_t{1} << count) - 1);
   };
+  // Where most rows are wanted, a vector of them is tested at a time. One lane has the marks of a
+  // short row, and the longer ones that it does not settle are left for the loop after.
+  Mask settled{};
+  if (hn::Lanes(hn::ScalableTag<uint32_t>()) >= 8 && text.rows == kBlockRows &&
+      drumlin::CountRows(mask) > kBlockRows / 3) {
+    constexpr uint32_t kLaneWindow = 25;
+    const hn::ScalableTag<uint32_t> d;
+    const hn::RebindToSigned<decltype(d)> indices;
+    const auto one = hn::Set(d, 1);
+    const auto count_at = [&](size_t row) HWY_ATTR {
+      return hn::Sub(hn::LoadU(d, offsets + row + 1), hn::LoadU(d, offsets + row));
+    };
+    for (size_t word = 0; word < Mask::kWords; ++word) {
+      const uint64_t lacking =
+          CollectBits<kWordRows>(d, word * kWordRows, [&](size_t row) HWY_ATTR {
+            const auto first = hn::LoadU(d, offsets + row);
+            const auto window = hn::GatherOffset(d, reinterpret_cast<const uint32_t*>(marks),
+                                                 hn::BitCast(indices, hn::ShiftRight<3>(first)));
+            const auto own =
+                hn::Sub(hn::Shl(one, hn::Min(count_at(row), hn::Set(d, kLaneWindow))), one);
+            return hn::Eq(hn::And(hn::Shr(window, hn::And(first, hn::Set(d, 7))), own),
+                          hn::Zero(d));
+          });
+      const uint64_t longer = CollectBits<kWordRows>(d, word * kWordRows, [&](size_t row) HWY_ATTR {
+        return hn::Gt(count_at(row), hn::Set(d, kLaneWindow));
+      });
+      settled.words[word] = mask.words[word] & ~lacking;
+      mask.words[word] &= lacking & longer;
+    }
+  }
   uint16_t listed[kBlockRows + kListSlack];
   const size_t count = drumlin::ListRows(mask, listed);
   uint8_t holds[kBlockRows] = {};
@@ -140,6 +170,7 @@ void KeepHolding(const TextBlock& text, const ByteSet& set, uint64_t* __restrict
       return hn::Ne(hn::LoadU(d, holds + i), hn::Zero(d));
     });
   }
+  mask |= settled;
 }
 
 }  // namespace drumlin::HWY_NAMESPACE

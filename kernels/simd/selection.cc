@@ -41,34 +41,41 @@ HWY_INLINE void ListByBytes(const Mask& mask, T first, T* out) {
   }
 }
 
-template <typename T>
-HWY_INLINE size_t ListRowsFrom(const Mask& mask, T first, T* out) {
-  // Writing a few entries too many costs less than mispredicting the end of each word.
-  constexpr size_t kEagerRows = 4;
-  // With more, too many words have more than that.
-  constexpr size_t kMaxSparseRows = 36;
-  constexpr uint64_t kLastBit = uint64_t{1} << 63;
-  const size_t count = HWY_NAMESPACE::CountRows(mask);
-  if (count > kMaxSparseRows) {
-    ListByBytes(mask, first, out);
-    return count;
-  }
+// Writes kEagerRows entries for a word at a time: a few too many cost less than mispredicting where
+// each word ends.
+template <size_t kEagerRows, typename T>
+HWY_INLINE void ListByWords(const Mask& mask, T first, T* out) {
   const hn::CappedTag<uint64_t, Mask::kWords> d;
   uint64_t used_words = CollectBits<Mask::kWords>(
       d, 0, [&](size_t w) HWY_ATTR { return hn::Ne(hn::LoadU(d, &mask.words[w]), hn::Zero(d)); });
   for (; used_words != 0; used_words &= used_words - 1) {
     const size_t w = hwy::Num0BitsBelowLS1Bit_Nonzero64(used_words);
+    const auto base = static_cast<T>(first + w * kWordRows);
     uint64_t bits = mask.words[w];
     T* next = out;
     out += hwy::PopCount(bits);
     do {
-      HWY_UNROLL(4)
+      HWY_UNROLL(8)
       for (size_t i = 0; i < kEagerRows; ++i) {
-        *next++ = static_cast<T>(first + w * kWordRows +
-                                 hwy::Num0BitsBelowLS1Bit_Nonzero64(bits | kLastBit));
+        *next++ = static_cast<T>(base + std::countr_zero(bits));
         bits &= bits - 1;
       }
     } while (bits != 0);
+  }
+}
+
+template <typename T>
+HWY_INLINE size_t ListRowsFrom(const Mask& mask, T first, T* out) {
+  const size_t count = HWY_NAMESPACE::CountRows(mask);
+  // At each limit, about one word of a block has more rows than are written eagerly.
+  if (count <= 12) {
+    ListByWords<2>(mask, first, out);
+  } else if (count <= 34) {
+    ListByWords<4>(mask, first, out);
+  } else if (count <= 68) {
+    ListByWords<7>(mask, first, out);
+  } else {
+    ListByBytes(mask, first, out);
   }
   return count;
 }
@@ -166,21 +173,10 @@ HWY_INLINE void CopyValue(const void* in, size_t from, void* out, size_t to) {
                kBytes);
 }
 
-// Calls `visit(row, lanes)` for each vector of rows, with its part of the mask.
-template <typename D, typename Visitor>
-HWY_INLINE void ForEachVector(D d, const Mask& mask, size_t rows, Visitor visit) {
-  for (size_t half_word = 0; half_word * 32 < rows; ++half_word) {
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < 32; i += hn::MaxLanes(d)) {
-      visit(half_word * 32 + i, LoadRows(d, mask, half_word * 32 + i));
-    }
-  }
-}
-
 template <typename T>
 HWY_INLINE void CopyRowsOf(const Mask& mask, const T* in, size_t rows, T* out) {
   const hn::ScalableTag<T> d;
-  ForEachVector(d, mask, rows, [&](size_t i, auto chosen) HWY_ATTR {
+  ForEachVector(d, mask, rows, [&](size_t i, auto chosen, size_t /*place*/) HWY_ATTR {
     hn::StoreU(hn::IfThenElse(chosen, hn::LoadU(d, in + i), hn::LoadU(d, out + i)), d, out + i);
   });
 }
@@ -188,7 +184,7 @@ HWY_INLINE void CopyRowsOf(const Mask& mask, const T* in, size_t rows, T* out) {
 template <typename T>
 HWY_INLINE void FillOthersOf(const Mask& kept, T value, size_t rows, T* values) {
   const hn::ScalableTag<T> d;
-  ForEachVector(d, kept, rows, [&](size_t i, auto keeps) HWY_ATTR {
+  ForEachVector(d, kept, rows, [&](size_t i, auto keeps, size_t /*place*/) HWY_ATTR {
     hn::StoreU(hn::IfThenElse(keeps, hn::LoadU(d, values + i), hn::Set(d, value)), d, values + i);
   });
 }
