@@ -113,6 +113,8 @@ class Aggregate final : public Operator {
     for (const DistinctFeed& distinct : layout_->distincts) {
       distinct_groups_.push_back(choose(distinct.keys, no_states_));
     }
+    only_counts_rows_ =
+        step_.keys.empty() && layout_->distincts.empty() && layout_->states.words == 1;
     if (one_pass && step_.keys.empty()) AddStatistics(*scan);
     if (options().offload != nullptr && !partial_source_) OfferToDevice();
   }
@@ -148,6 +150,12 @@ class Aggregate final : public Operator {
   }
 
   void AddMorsel(size_t morsel, const GroupConsumer& consume_sorted) {
+    if (only_counts_rows_) {
+      uint64_t rows = 0;
+      input().Read(morsel, [&](const Block& block) { rows += block.count(); });
+      *groups_->OnlyGroup() += rows;
+      return;
+    }
     RowFeeder& feeder = feeders_.Get(step_, *layout_);
     const bool direct = distinct_groups_.empty() || !layout_->direct.inputs.empty();
     input().Read(morsel, [&](Block& block) {
@@ -226,6 +234,7 @@ class Aggregate final : public Operator {
   std::optional<CommonPartials> common_;  // Where the groups leave unfinished.
   StateLayout no_states_;
   bool sorted_ = false;
+  bool only_counts_rows_ = false;
   bool finished_ = false;
   Arena statistics_arena_;
   std::unique_ptr<Grouping> groups_;

@@ -4,6 +4,7 @@
 
 #include "exec/aggregate/grouping.h"
 #include "exec/workers.h"
+#include "kernels/simd/arithmetic.h"
 #include "kernels/simd_target.h"
 
 namespace drumlin {
@@ -46,11 +47,7 @@ class DenseGrouping final : public Grouping {
         copies_(!masked_ && words_ > 0 && kCopies * ArrayBytes(slots_, words_) <= kMaxCopiedBytes
                     ? kCopies
                     : 1),
-        arrays_(setup.options.threads) {
-    for (size_t row = 0; copies_ > 1 && row < kBlockRows; ++row) {
-      copy_starts_.push_back(row % copies_ * slots_ * words_);
-    }
-  }
+        arrays_(setup.options.threads) {}
 
   // With no accumulator, a slot is one bit.
   static size_t ArrayBytes(size_t slots, size_t words) {
@@ -73,13 +70,8 @@ class DenseGrouping final : public Grouping {
     } else if (by_masks) {
       AddByMasks(rows, array);
     } else {
-      const size_t scale = std::max<size_t>(words_, 1);
       alignas(Buffer::kAlignment) uint32_t offsets[kBlockRows];
-      setup_.keys.PackOffsets(rows.keys, rows.rows, scale,
-                              copies_ > 1 ? copy_starts_.data() : nullptr, offsets);
-      Mask inside = *rows.active;
-      KeepInRange(offsets, 0, (copies_ * slots_ - 1) * scale, rows.rows, inside);
-      Invariant(inside == *rows.active, "keys lie within the bounds of their statistics");
+      FindOffsets(rows, offsets);
       if (words_ > 0) {
         if (array.bytes.size() > kCachedArrayBytes) {
           for (size_t row = 0; row < rows.rows; ++row)
@@ -136,6 +128,20 @@ class DenseGrouping final : public Grouping {
     Arena arena;
   };
 
+  // `rows` is compact.
+  void FindOffsets(const KeyedRows& rows, uint32_t* offsets) const {
+    const std::vector<Digits>& digits = rows.keys.digits;
+    Digits slots{{.data = offsets, .lane = Lane::kInt32}};
+    if (digits.size() == 1 && digits[0].values.lane == Lane::kInt32) {
+      slots = digits[0];
+    } else {
+      setup_.keys.PackNarrow(rows.keys, rows.rows, offsets);
+    }
+    Invariant(SlotOffsets(slots.values.As<int32_t>(), slots.origin, slots_,
+                          std::max<size_t>(words_, 1), copies_, rows.rows, offsets),
+              "keys lie within the bounds of their statistics");
+  }
+
   // The slot of all the rows, if they have one key, as most blocks of sorted rows do.
   std::optional<size_t> OnlySlot(const KeyedRows& rows) const {
     if (words_ == 0 || rows.are_partials || rows.count < rows.rows) return std::nullopt;
@@ -146,14 +152,14 @@ class DenseGrouping final : public Grouping {
       if (!is_one) return std::nullopt;
     }
     alignas(Buffer::kAlignment) uint32_t slots[kBlockRows];
-    setup_.keys.PackOffsets(rows.keys, 1, 1, nullptr, slots);
+    setup_.keys.PackNarrow(rows.keys, 1, slots);
     Invariant(slots[0] < slots_, "keys lie within the bounds of their statistics");
     return slots[0];
   }
 
   void AddByMasks(const KeyedRows& rows, Array& array) const {
     alignas(Buffer::kAlignment) uint32_t slots[kBlockRows];
-    setup_.keys.PackOffsets(rows.keys, rows.rows, 1, nullptr, slots);
+    setup_.keys.PackNarrow(rows.keys, rows.rows, slots);
     size_t remaining = rows.count;
     for (uint32_t slot = 0; slot < slots_ && remaining > 0; ++slot) {
       Mask chosen = *rows.active;
@@ -195,7 +201,6 @@ class DenseGrouping final : public Grouping {
   size_t words_;
   bool masked_;
   size_t copies_;
-  std::vector<uint32_t> copy_starts_;
   PerWorker<Array> arrays_;
   std::vector<Array*> finished_;
   std::vector<Arena> merge_arenas_;  // By morsel.

@@ -45,12 +45,11 @@ void KeyLayout::Pack(const EncodedKeys& keys, size_t rows, size_t stride, uint64
   }
 }
 
-void KeyLayout::PackOffsets(const EncodedKeys& keys, size_t rows, uint32_t scale,
-                            const uint32_t* start, uint32_t* out) const {
+void KeyLayout::PackNarrow(const EncodedKeys& keys, size_t rows, uint32_t* out) const {
   if (places_.empty()) std::fill_n(out, rows, 0);
-  for (size_t digit = 0; digit < places_.size(); ++digit, start = out) {
-    AddScaled(start, keys.digits[digit].values, keys.digits[digit].origin,
-              static_cast<uint32_t>(places_[digit].unit * scale), rows, out);
+  for (size_t digit = 0; digit < places_.size(); ++digit) {
+    AddScaled(digit == 0 ? nullptr : out, keys.digits[digit].values, keys.digits[digit].origin,
+              static_cast<uint32_t>(places_[digit].unit), rows, out);
   }
 }
 

@@ -53,9 +53,8 @@ class KeyLayout {
   // Stores each row's key, `stride` words apart.
   void Pack(const EncodedKeys& keys, size_t rows, size_t stride, uint64_t* out) const;
 
-  // out[i] = start[i] + key i * scale, for a small domain. A null `start` stands for zeros.
-  void PackOffsets(const EncodedKeys& keys, size_t rows, uint32_t scale, const uint32_t* start,
-                   uint32_t* out) const;
+  // The same in 32 bits each, for a small domain.
+  void PackNarrow(const EncodedKeys& keys, size_t rows, uint32_t* out) const;
 
   void UnpackDigit(size_t digit, KeyRun keys, uint64_t* out) const;
   void UnpackText(size_t text, KeyRun keys, std::string_view* out) const;

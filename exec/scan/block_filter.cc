@@ -257,6 +257,9 @@ class OneColumnFilter final : public BlockFilter {
   Match Verdict(size_t block) const override {
     return on_codes_ ? on_codes_->Verdict(block) : on_values_->Verdict(block);
   }
+  BlockVerdicts Verdicts(size_t first, uint32_t wanted) const override {
+    return on_codes_ ? on_codes_->Verdicts(first, wanted) : on_values_->Verdicts(first, wanted);
+  }
 
   void Keep(size_t block, Mask& rows) override {
     if (on_codes_) {

@@ -1,8 +1,8 @@
 // A predicate compiled to run on the encoded blocks of a partition. One thread.
 #pragma once
 
+#include "exec/scan/block_verdicts.h"
 #include "exec/scan/partition_reader.h"
-#include "planner/pruning.h"
 
 namespace drumlin {
 
@@ -15,6 +15,10 @@ class BlockFilter {
 
   // From the block's bounds alone.
   virtual Match Verdict(size_t block) const = 0;
+  // The same for the blocks first + i, where bit i of `wanted` is set. At least one is.
+  virtual BlockVerdicts Verdicts(size_t first, uint32_t wanted) const {
+    return BlockVerdicts::Of(first, wanted, [this](size_t block) { return Verdict(block); });
+  }
 
   // Keeps the rows for which the predicate is TRUE, in a block whose verdict is kSomeRows.
   virtual void Keep(size_t block, Mask& rows) = 0;

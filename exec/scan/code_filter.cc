@@ -210,6 +210,20 @@ Match CodeFilter::Verdict(size_t block) const {
   return valid == chunk_->RowsIn(block) ? of_codes : Match::kSomeRows;
 }
 
+BlockVerdicts CodeFilter::Verdicts(size_t first, uint32_t wanted) const {
+  const auto verdict_of = [this](size_t block) { return Verdict(block); };
+  if (fixed_ != Match::kSomeRows || !set_.empty() || keeps_nulls_) {
+    return BlockVerdicts::Of(first, wanted, verdict_of);
+  }
+  const auto [meeting, within] = chunk_->codes()->FindBlocks(first, std::bit_width(wanted), range_);
+  const uint32_t passing = (inside_ ? within : ~meeting) & wanted;
+  // Where every code passes, the NULLs decide.
+  BlockVerdicts verdicts = chunk_->has_nulls() ? BlockVerdicts::Of(first, passing, verdict_of)
+                                               : BlockVerdicts{.every_row = passing};
+  verdicts.some_rows |= meeting & ~within & wanted;
+  return verdicts;
+}
+
 size_t CodeFilter::CountValid(size_t block) const {
   const Mask& valid = *chunk_->Validity(block);
   const size_t rows = chunk_->RowsIn(block);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cuda/batch.h"
+#include "exec/scan/block_verdicts.h"
 #include "functions/expression.h"
 #include "kernels/chunk.h"
 #include "kernels/codecs/code_stream.h"
@@ -33,6 +34,7 @@ class CodeFilter {
   gpu::TermTest ForDevice(uint32_t place) const;
 
   Match Verdict(size_t block) const;
+  BlockVerdicts Verdicts(size_t first, uint32_t wanted) const;
   void Keep(size_t block, Mask& rows) const;
 
  private:

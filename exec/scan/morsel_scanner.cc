@@ -54,8 +54,7 @@ void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks, bo
                          const Consumer& consume) {
   if (partition != reader_.partition()) Open(partition);
   first_block_ = first_block;
-  blocks_ = blocks;
-  for (size_t i = 0; i < blocks_; ++i) counts_[i] = reader_.RowsIn(first_block + i);
+  live_ = static_cast<uint32_t>((uint64_t{1} << blocks) - 1);
 
   // Ties, and so the terms that keep their places, stay in written order.
   std::ranges::sort(order_, {},
@@ -64,13 +63,10 @@ void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks, bo
   if (bounded && !std::exchange(bound_is_open_, true)) bound_.filter->Open();
   if (bounded) PruneBlocks(bound_);
   for (RunningTerm* term : order_) PruneBlocks(*term);
-  for (size_t i = 0; i < blocks_; ++i) {
-    if (counts_[i] == kBlockRows) {
-      masks_[i] = kAllRows;
-    } else if (counts_[i] > 0) {
-      masks_[i] = Mask::FirstRows(counts_[i]);
-    }
-  }
+  ForEachBlock(live_, [&](size_t i) {
+    counts_[i] = reader_.RowsIn(first_block + i);
+    masks_[i] = counts_[i] == kBlockRows ? kAllRows : Mask::FirstRows(counts_[i]);
+  });
   if (bounded) FilterBlocks(bound_);
   for (RunningTerm* term : order_) FilterBlocks(*term);
   HandOn(backwards, consume);
@@ -80,7 +76,7 @@ void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const u
                          bool backwards, const Consumer& consume) {
   if (partition != reader_.partition()) reader_.Open(partition);
   first_block_ = first_block;
-  blocks_ = std::min(kMorselBlocks, BlockCount(reader_.rows()) - first_block);
+  live_ = 0;
   masks_.fill(Mask{});
   counts_.fill(0);
   const size_t first = first_block * kBlockRows;
@@ -89,65 +85,61 @@ void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const u
     const size_t i = (*row - first) / kBlockRows;
     masks_[i].Set(*row % kBlockRows);
     ++counts_[i];
+    live_ |= uint32_t{1} << i;
   }
   HandOn(backwards, consume);
 }
 
 void MorselScanner::HandOn(bool backwards, const Consumer& consume) {
-  const auto at = [&](size_t step) { return backwards ? blocks_ - 1 - step : step; };
-  for (size_t step = 0; step < blocks_;) {
-    const size_t first = at(step);
-    if (counts_[first] > kMaxGatheredRows) {
-      block_.MoveTo(first_block_ + first, masks_[first]);
-      consume(block_);
-      ++step;
-      continue;
-    }
+  const auto next = [&] { return backwards ? std::bit_width(live_) - 1 : std::countr_zero(live_); };
+  while (live_ != 0) {
+    uint32_t sparse = 0;
     size_t rows = 0;
-    for (; step < blocks_ && counts_[at(step)] <= std::min(kMaxGatheredRows, kBlockRows - rows);
-         ++step) {
-      rows += counts_[at(step)];
+    while (live_ != 0 && counts_[next()] <= std::min(kMaxGatheredRows, kBlockRows - rows)) {
+      rows += counts_[next()];
+      sparse |= uint32_t{1} << next();
+      live_ &= ~sparse;
     }
-    if (rows == 0) continue;
-    uint32_t* next = gathered_.data();
-    const size_t last = at(step - 1);
-    for (size_t i = std::min(first, last); i <= std::max(first, last); ++i) {
-      if (counts_[i] > 0) next += ListRows(masks_[i], (first_block_ + i) * kBlockRows, next);
+    if (sparse == 0) {
+      block_.MoveTo(first_block_ + next(), masks_[next()]);
+      live_ ^= uint32_t{1} << next();
+    } else {
+      uint32_t* end = gathered_.data();
+      ForEachBlock(sparse, [&](size_t i) {
+        end += ListRows(masks_[i], (first_block_ + i) * kBlockRows, end);
+      });
+      block_.MoveTo({gathered_.data(), rows});
     }
-    block_.MoveTo({gathered_.data(), rows});
     consume(block_);
   }
 }
 
 void MorselScanner::PruneBlocks(RunningTerm& term) {
-  uint64_t pruned = 0;
-  for (size_t i = 0; i < blocks_; ++i) {
-    if (counts_[i] == 0) continue;
-    term.verdicts[i] = term.filter->Verdict(first_block_ + i);
-    if (term.verdicts[i] != Match::kNoRow) continue;
-    counts_[i] = 0;
-    ++pruned;
-  }
-  if (pruned > 0) term.counters->blocks_pruned += pruned;
+  if (live_ == 0) return;
+  const BlockVerdicts verdicts = term.filter->Verdicts(first_block_, live_);
+  term.unsettled = verdicts.some_rows;
+  const uint32_t pruned = live_ & ~(verdicts.some_rows | verdicts.every_row);
+  if (pruned != 0) term.counters->blocks_pruned += std::popcount(pruned);
+  live_ &= ~pruned;
 }
 
 void MorselScanner::FilterBlocks(RunningTerm& term) {
-  if (std::ranges::all_of(counts_.begin(), counts_.begin() + blocks_, std::logical_not())) return;
+  if (live_ == 0) return;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   uint64_t blocks = 0;
   uint64_t rows_in = 0;
   uint64_t rows_out = 0;
-  for (size_t i = 0; i < blocks_; ++i) {
-    if (counts_[i] == 0) continue;
+  ForEachBlock(live_, [&](size_t i) {
     ++blocks;
     rows_in += counts_[i];
-    if (term.verdicts[i] == Match::kSomeRows) {
+    if ((term.unsettled >> i & 1) != 0) {
       term.filter->Keep(first_block_ + i, masks_[i]);
       counts_[i] = CountRows(masks_[i]);
+      live_ ^= static_cast<uint32_t>(counts_[i] == 0) << i;
     }
     rows_out += counts_[i];
-  }
+  });
   const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
   term.nanoseconds = term.nanoseconds * kDecay + elapsed.count();
   term.blocks = term.blocks * kDecay + static_cast<double>(blocks);

@@ -31,7 +31,7 @@ class MorselScanner {
     std::unique_ptr<BlockFilter> filter;
     FilterCounters* counters = nullptr;
     bool keeps_its_place = false;
-    std::array<Match, kMorselBlocks> verdicts{};
+    uint32_t unsettled = 0;  // The blocks of the morsel that its verdicts leave open.
     // Decaying sums, so that the order follows the data.
     double nanoseconds = 0;
     double blocks = 0;
@@ -48,7 +48,9 @@ class MorselScanner {
   std::array<uint16_t, kMorselBlocks> counts_{};
   std::array<uint32_t, kBlockRows + kListSlack> gathered_{};
   size_t first_block_ = 0;
-  size_t blocks_ = 0;
+  // A bit for each block that has rows left. Only those have a count and a mask.
+  uint32_t live_ = 0;
+  static_assert(kMorselBlocks <= 32);
   PartitionReader reader_;
   ScanBlock block_{reader_};
   const std::deque<FilterTerm>& terms_;

@@ -146,6 +146,27 @@ CodeRange CodeStream::Bounds(std::span<const uint32_t> rows) const {
   return all;
 }
 
+CodeStream::FoundBlocks CodeStream::FindBlocks(size_t first, size_t count, CodeRange range) const {
+  FoundBlocks found;
+  const auto find = [&](auto bounds_of) {
+    for (size_t block = first + count; block-- > first;) {
+      const CodeRange own = bounds_of(block);
+      found.meeting +=
+          found.meeting + (uint32_t{own.high >= range.low} & uint32_t{own.low <= range.high});
+      found.within +=
+          found.within + (uint32_t{own.low >= range.low} & uint32_t{own.high <= range.high});
+    }
+  };
+  if (wide_ || starts_.empty()) {
+    find([this](size_t block) { return Bounds(block); });
+  } else {
+    find([bounds = static_cast<const uint32_t*>(bounds_)](size_t block) {
+      return CodeRange{bounds[2 * block], bounds[2 * block + 1]};
+    });
+  }
+  return found;
+}
+
 template <typename T>
 void CodeStream::PickRuns(std::span<const uint32_t> rows, T base, T step, T* out) const {
   size_t run = 0;

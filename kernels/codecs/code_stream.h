@@ -66,6 +66,13 @@ class CodeStream {
   // Of the blocks that the ascending `rows` span.
   CodeRange Bounds(std::span<const uint32_t> rows) const;
 
+  // A bit for each of up to 32 blocks from `first` on, by how its bounds lie to `range`.
+  struct FoundBlocks {
+    uint32_t meeting = 0;
+    uint32_t within = 0;
+  };
+  FoundBlocks FindBlocks(size_t first, size_t count, CodeRange range) const;
+
   // base + step * code for the selected rows, modulo the size of T: uint32_t or uint64_t.
   template <typename T>
   void Decode(size_t block, const Selection& selection, T base, T step, T* out) const;

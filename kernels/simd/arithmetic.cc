@@ -116,6 +116,28 @@ void AddScaled64(const uint64_t* sum, const Vector& in, int64_t origin, uint64_t
   AddScaledTo<uint64_t>(sum, in, origin, factor, rows, out);
 }
 
+bool SlotOffsets(const int32_t* keys, int64_t origin, uint32_t slots, uint32_t words,
+                 uint32_t copies, size_t rows, uint32_t* out) {
+  const hn::ScalableTag<uint32_t> d;
+  const auto starts =
+      hn::Mul(hn::And(hn::Iota(d, 0), hn::Set(d, copies - 1)), hn::Set(d, slots * words));
+  const auto origins = hn::Set(d, static_cast<uint32_t>(origin));
+  const auto sizes = hn::Set(d, words);
+  auto greatest = hn::Zero(d);
+  const auto store = [&](size_t i, auto slot) HWY_ATTR {
+    greatest = hn::Max(greatest, slot);
+    hn::StoreU(hn::MulAdd(slot, sizes, starts), d, out + i);
+  };
+  size_t i = 0;
+  HWY_UNROLL(4)
+  for (; i + hn::Lanes(d) <= rows; i += hn::Lanes(d))
+    store(i, hn::Sub(LoadAs(d, keys + i), origins));
+  if (i < rows) {
+    store(i, hn::IfThenElseZero(hn::FirstN(d, rows - i), hn::Sub(LoadAs(d, keys + i), origins)));
+  }
+  return hn::ReduceMax(d, greatest) < slots;
+}
+
 void JoinPlanes(const uint32_t* low, const uint32_t* high, uint64_t base, uint64_t step,
                 size_t rows, uint64_t* out) {
   const hn::ScalableTag<uint64_t> d;
@@ -221,6 +243,12 @@ HWY_EXPORT(AddScaled64);
 void AddScaled(const uint64_t* sum, const Vector& in, int64_t origin, uint64_t factor, size_t rows,
                uint64_t* out) {
   HWY_DYNAMIC_DISPATCH(AddScaled64)(sum, in, origin, factor, rows, out);
+}
+
+HWY_EXPORT(SlotOffsets);
+bool SlotOffsets(const int32_t* keys, int64_t origin, uint32_t slots, uint32_t words,
+                 uint32_t copies, size_t rows, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(SlotOffsets)(keys, origin, slots, words, copies, rows, out);
 }
 
 HWY_EXPORT(JoinPlanes);

@@ -22,6 +22,12 @@ void AddScaled(const uint32_t* sum, const Vector& in, int64_t origin, uint32_t f
 void AddScaled(const uint64_t* sum, const Vector& in, int64_t origin, uint64_t factor, size_t rows,
                uint64_t* out);
 
+// Turns kInt32 keys into the offsets of their states, where rows take turns among `copies` arrays:
+// out[i] = (keys[i] - origin + i % copies * slots) * words. `copies` is 1, 2 or 4, and `out` may be
+// the keys. False if a key of the first `rows` is not among the `slots` from `origin` on.
+bool SlotOffsets(const int32_t* keys, int64_t origin, uint32_t slots, uint32_t words,
+                 uint32_t copies, size_t rows, uint32_t* out);
+
 // out[i] = base + step * (high[i] * 2^32 + low[i]), where a null `high` stands for zeros.
 void JoinPlanes(const uint32_t* low, const uint32_t* high, uint64_t base, uint64_t step,
                 size_t rows, uint64_t* out);
