@@ -9,4 +9,8 @@ namespace drumlin {
 // space is limited or counts as memory. False if it did nothing.
 bool AddHugePageArena() noexcept;
 
+// Huge pages start nearer to the arena's beginning from now on, for a process with memory to spare.
+// Safe from any thread, before or after the arena is added.
+void UseHugePagesSooner() noexcept;
+
 }  // namespace drumlin

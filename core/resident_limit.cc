@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/heap.h"
+#include "core/huge_pages.h"
 
 namespace drumlin {
 namespace {
@@ -20,6 +21,8 @@ constexpr size_t kChecksPerLimit = 16;
 constexpr size_t kStepBytes = size_t{256} << 10;
 // Under the very least limits, checks would otherwise cost more than the work.
 constexpr size_t kMinCheckBytes = size_t{2} << 20;
+// Beside this, the memory that huge pages waste does not count.
+constexpr size_t kRoomyLimitBytes = size_t{2} << 30;
 
 std::atomic<size_t> limit_bytes = 0;
 std::atomic<size_t> idle_bytes = 0;
@@ -38,6 +41,7 @@ size_t ResidentBytes() {
 ResidentLimit::ResidentLimit(size_t bytes) : bytes_(bytes) {
   if (limit_bytes == 0) idle_bytes = ResidentBytes();
   limit_bytes += bytes;
+  if (bytes >= kRoomyLimitBytes) UseHugePagesSooner();
 }
 
 ResidentLimit::~ResidentLimit() { limit_bytes -= bytes_; }

@@ -16,6 +16,19 @@ void Operator::Read(size_t morsel, const Consumer& consume) {
   rows_.fetch_add(rows, std::memory_order_relaxed);
 }
 
+uint64_t Operator::ReadCount(size_t morsel) {
+  CheckNotCancelled(options_);
+  const uint64_t rows = ProduceCount(morsel);
+  rows_.fetch_add(rows, std::memory_order_relaxed);
+  return rows;
+}
+
+uint64_t Operator::ProduceCount(size_t morsel) {
+  uint64_t rows = 0;
+  Produce(morsel, [&](const Block& block) { rows += block.count(); });
+  return rows;
+}
+
 void Operator::ReadAll(const std::function<void(size_t morsel)>& read,
                        const std::function<void()>& after_stage) {
   while (const std::optional<size_t> morsels = NextStage()) {

@@ -38,6 +38,9 @@ class Operator {
   // Gives a morsel's blocks in order. Any thread, once for each morsel.
   void Read(size_t morsel, const Consumer& consume);
 
+  // In place of that: the number of its rows.
+  uint64_t ReadCount(size_t morsel);
+
   // Reads every morsel of every stage, in any order.
   void ReadAll(const std::function<void(size_t morsel)>& read,
                const std::function<void()>& after_stage = {});
@@ -65,6 +68,7 @@ class Operator {
 
  protected:
   virtual void Produce(size_t morsel, const Consumer& consume) = 0;
+  virtual uint64_t ProduceCount(size_t morsel);
   virtual std::string Method() const { return {}; }
 
   const Plan& plan() const { return plan_; }

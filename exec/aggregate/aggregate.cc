@@ -151,8 +151,7 @@ class Aggregate final : public Operator {
 
   void AddMorsel(size_t morsel, const GroupConsumer& consume_sorted) {
     if (only_counts_rows_) {
-      uint64_t rows = 0;
-      input().Read(morsel, [&](const Block& block) { rows += block.count(); });
+      const uint64_t rows = input().ReadCount(morsel);
       *groups_->OnlyGroup() += rows;
       return;
     }

@@ -50,8 +50,7 @@ void MorselScanner::Open(size_t partition) {
   }
 }
 
-void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks, bool backwards,
-                         const Consumer& consume) {
+void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks) {
   if (partition != reader_.partition()) Open(partition);
   first_block_ = first_block;
   live_ = static_cast<uint32_t>((uint64_t{1} << blocks) - 1);
@@ -69,11 +68,9 @@ void MorselScanner::Scan(size_t partition, size_t first_block, size_t blocks, bo
   });
   if (bounded) FilterBlocks(bound_);
   for (RunningTerm* term : order_) FilterBlocks(*term);
-  HandOn(backwards, consume);
 }
 
-void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows,
-                         bool backwards, const Consumer& consume) {
+void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows) {
   if (partition != reader_.partition()) reader_.Open(partition);
   first_block_ = first_block;
   live_ = 0;
@@ -87,7 +84,12 @@ void MorselScanner::Pick(size_t partition, size_t first_block, std::span<const u
     ++counts_[i];
     live_ |= uint32_t{1} << i;
   }
-  HandOn(backwards, consume);
+}
+
+uint64_t MorselScanner::CountLeft() const {
+  uint64_t rows = 0;
+  ForEachBlock(live_, [&](size_t i) { rows += counts_[i]; });
+  return rows;
 }
 
 void MorselScanner::HandOn(bool backwards, const Consumer& consume) {

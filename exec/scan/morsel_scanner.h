@@ -16,12 +16,14 @@ class MorselScanner {
   // Also applies `predicate` from now on, before all other terms, in place of any earlier one.
   void SetBound(const ExpressionPtr& predicate, FilterCounters& counters);
 
-  // `blocks` is at most kMorselBlocks.
-  void Scan(size_t partition, size_t first_block, size_t blocks, bool backwards,
-            const Consumer& consume);
-  // Gives, unfiltered, those of the partition's ascending `rows` that lie in the morsel.
-  void Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows, bool backwards,
-            const Consumer& consume);
+  // Starts on a morsel of at most kMorselBlocks, and leaves the rows that pass.
+  void Scan(size_t partition, size_t first_block, size_t blocks);
+  // Or leaves, unfiltered, those of the partition's ascending `rows` that lie in the morsel.
+  void Pick(size_t partition, size_t first_block, std::span<const uint32_t> rows);
+
+  // One of these follows.
+  void HandOn(bool backwards, const Consumer& consume);
+  uint64_t CountLeft() const;
 
  private:
   struct RunningTerm {
@@ -40,7 +42,6 @@ class MorselScanner {
   };
 
   void Open(size_t partition);
-  void HandOn(bool backwards, const Consumer& consume);
   void PruneBlocks(RunningTerm& term);
   void FilterBlocks(RunningTerm& term);
 

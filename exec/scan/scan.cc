@@ -349,6 +349,16 @@ size_t Scan::StageOfShares() {
 }
 
 void Scan::Produce(size_t morsel, const Consumer& consume) {
+  Filter(morsel, [&](MorselScanner& scanner) { scanner.HandOn(Backwards(), consume); });
+}
+
+uint64_t Scan::ProduceCount(size_t morsel) {
+  uint64_t rows = 0;
+  Filter(morsel, [&](const MorselScanner& scanner) { rows = scanner.CountLeft(); });
+  return rows;
+}
+
+void Scan::Filter(size_t morsel, const std::function<void(MorselScanner&)>& take) {
   std::optional<ScanPlacer::Piece> piece;
   if (is_taking_turns_) {
     piece = placer_->TakeTurn();
@@ -369,10 +379,11 @@ void Scan::Produce(size_t morsel, const Consumer& consume) {
       if (ScanTally* tally = options().tally)
         tally->NotePartition(partition, /*from_statistics=*/false);
     }
-    scanner.Scan(partition, first_block, blocks, Backwards(), consume);
+    scanner.Scan(partition, first_block, blocks);
   } else {
-    scanner.Pick(partition, first_block, rows, Backwards(), consume);
+    scanner.Pick(partition, first_block, rows);
   }
+  take(scanner);
   if (ahead_ != nullptr) ahead_->Leave(partition, MorselsOf(partition));
   if (options().progress != nullptr && placer_ == nullptr) {
     options().progress->Advance(RowsIn(partition, first_block, first_block + blocks));

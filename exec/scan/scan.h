@@ -80,6 +80,9 @@ class Scan final : public Operator {
 
   const ExpressionPtr& Refresh(BoundFilter& filter) const;
   void Produce(size_t morsel, const Consumer& consume) override;
+  uint64_t ProduceCount(size_t morsel) override;
+  // Filters a morsel, and lets `take` have the rows that are left.
+  void Filter(size_t morsel, const std::function<void(MorselScanner&)>& take);
   void Judge(FilterTerm& term) const;
   void DropPartitionsPastBound();
   bool Backwards() const;

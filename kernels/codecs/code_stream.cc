@@ -264,6 +264,12 @@ void CodeStream::KeepRange(size_t block, CodeRange range, bool inside, Mask& row
   const CodeRange bounds = Bounds(block);
   uint64_t low = std::max(range.low, bounds.low);
   uint64_t span = std::min(range.high, bounds.high) - low;
+  if (layout_ == CodeLayout::kPacked && bounds.width() > 32) {
+    Mask within = rows;
+    KeepWide(block, low, span, within);
+    rows = inside ? within : rows - within;
+    return;
+  }
   if (!inside) {
     // The complement starts just past the range, and wraps around to just before it.
     low += span + 1;
@@ -271,26 +277,48 @@ void CodeStream::KeepRange(size_t block, CodeRange range, bool inside, Mask& row
   }
   if (layout_ == CodeLayout::kRuns) {
     KeepRuns(block, rows, [&](uint64_t code) { return code - low <= span; });
-  } else if (bounds.width() <= 32) {
-    KeepPackedInRange(Packed(block), bounds.width(), low - bounds.low, span, rows);
   } else {
-    KeepWide(block, low, span, rows);
+    KeepPackedInRange(Packed(block), bounds.width(), low - bounds.low, span, rows);
   }
 }
 
+// One plane alone settles nearly every row, so the other is seldom read.
 void CodeStream::KeepWide(size_t block, uint64_t low, uint64_t span, Mask& rows) const {
-  if (span > 0) {
-    alignas(Buffer::kAlignment) uint64_t codes[kBlockRows];
-    DecodeWhole(block, 0, 1, codes);
-    KeepInRange(codes, low, span, kBlockRows, rows);
+  // With fewer, too many rows tie with an end of the range.
+  constexpr int kLeastTellingBits = 10;
+  const CodeRange bounds = Bounds(block);
+  const uint32_t* low_plane = Packed(block);
+  const uint32_t* high_plane = low_plane + PackedWords(32);
+  const int high_width = bounds.width() - 32;
+  const size_t to_next_block = PackedWords(bounds.width());
+  const uint64_t first = low - bounds.low;
+  if (span == 0) {
+    KeepPackedInRange(low_plane, 32, first, 0, rows, to_next_block);
+    if (rows.Any()) KeepPackedInRange(high_plane, high_width, first >> 32, 0, rows);
     return;
   }
-  // The low plane alone rules out nearly every row, so the high one is seldom read.
-  const CodeRange bounds = Bounds(block);
-  const uint64_t offset = low - bounds.low;
-  KeepPackedInRange(Packed(block), 32, offset, 0, rows, PackedWords(bounds.width()));
-  if (!rows.Any()) return;
-  KeepPackedInRange(Packed(block) + PackedWords(32), bounds.width() - 32, offset >> 32, 0, rows);
+  const uint64_t high_span = ((first + span) >> 32) - (first >> 32);
+  if (high_width >= kLeastTellingBits && high_span >= 2) {
+    KeepPackedInRange(high_plane, high_width, first >> 32, high_span, rows, to_next_block);
+    // No row lies beyond an end of the block's own bounds.
+    const uint32_t ties_below = first == 0 ? 0 : 1;
+    const uint32_t ties_above = low + span == bounds.high ? 0 : 1;
+    Mask inner = rows;
+    KeepPackedInRange(high_plane, high_width, (first >> 32) + ties_below,
+                      high_span - ties_below - ties_above, inner, 0);
+    const Mask ties = rows - inner;
+    if (CountRows(ties) <= kMaxPickedRows) {
+      ties.ForEach([&](size_t row) {
+        const uint64_t offset =
+            uint64_t{UnpackOne(high_plane, high_width, row)} << 32 | UnpackOne(low_plane, 32, row);
+        if (offset - first > span) rows.Reset(row);
+      });
+      return;
+    }
+  }
+  alignas(Buffer::kAlignment) uint64_t codes[kBlockRows];
+  DecodeWhole(block, 0, 1, codes);
+  KeepInRange(codes, low, span, kBlockRows, rows);
 }
 
 void CodeStream::KeepSet(size_t block, const uint32_t* bitmap, Mask& rows) const {

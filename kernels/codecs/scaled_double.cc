@@ -75,10 +75,11 @@ size_t EstimateBytes(size_t rows, const Sample& sample, const Scale& scale) {
     }
   }
   const size_t width = min > max ? 0 : std::bit_width(static_cast<uint64_t>(max - min));
-  // Values among many NULLs are stored as runs.
-  constexpr size_t kRunEndBytes = sizeof(uint16_t);
+  // Values among many NULLs are stored as runs. A run of over 32 bits saves nothing on an
+  // exception.
+  constexpr size_t kRunBytes = sizeof(uint32_t) + sizeof(uint16_t);
   const size_t run_bytes = (sample.values.size() - exceptions) * sample.weight *
-                           ((width > 32 ? sizeof(uint64_t) : sizeof(uint32_t)) + kRunEndBytes);
+                           (width > 32 ? kExceptionBytes : kRunBytes);
   return std::min(rows * width / 8, run_bytes) + exceptions * sample.weight * kExceptionBytes;
 }
 
@@ -161,6 +162,7 @@ class ScaledDecoder final : public Decoder {
       const size_t block = rows[i] / kBlockRows;
       const size_t first = starts_[block];
       const size_t count = starts_[block + 1] - first;
+#pragma GCC unroll 8
       for (size_t place = 0; place < count; ++place) places[rows_[first + place]] = place;
       for (; i < rows.size() && rows[i] / kBlockRows == block; ++i) {
         const size_t place = places[rows[i] % kBlockRows];

@@ -2,6 +2,9 @@
 
 #include <hwy/cache_control.h>
 
+#include <algorithm>
+#include <cstring>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/packing.cc"
 #include <hwy/foreach_target.h>
@@ -92,19 +95,86 @@ void UnpackBlock(const uint32_t* packed, int width, uint32_t base, uint32_t step
   }
 }
 
+// Clears those of one step's rows that are set in `failing`.
+HWY_INLINE void DropRows(size_t step, uint32_t failing, Mask& rows) {
+  auto* bytes = reinterpret_cast<uint8_t*>(rows.words.data()) + step * sizeof(failing);
+  uint32_t kept = 0;
+  std::memcpy(&kept, bytes, sizeof(kept));
+  kept &= ~failing;
+  std::memcpy(bytes, &kept, sizeof(kept));
+}
+
+#if HWY_TARGET != HWY_SCALAR
+// Narrow values are compared in lanes of a byte, which takes half the instructions. Only AVX-512
+// has so few vectors to a step that it does not pay.
+constexpr int kMaxByteWidth = hn::MaxLanes(Words()) < 16 ? 8 : 0;
+using Bytes = hn::CappedTag<uint8_t, kPackedLanes>;
+using SignedBytes = hn::RebindToSigned<Bytes>;
+
+// `fails` takes values in the top `width` bits of their bytes, above arbitrary bits.
+template <typename Test>
+HWY_INLINE void DropWhereBytes(const uint32_t* packed, int width, Mask& rows, Test fails) {
+  const Bytes d;
+  const hn::Repartition<uint16_t, Bytes> pairs;
+  // Plane k has byte k of every lane's bits.
+  HWY_ALIGN uint8_t planes[4 * 8][kPackedLanes];
+  for (int word = 0; word < width; ++word) {
+    const uint32_t* words = packed + word * kPackedLanes;
+    hwy::Prefetch(words + kPrefetchedWords);
+    hwy::Prefetch(words + kPrefetchedWords + kPackedLanes / 2);
+    for (size_t lane = 0; lane < kPackedLanes; lane += hn::Lanes(d)) {
+      hn::Vec<Bytes> parts[4];
+      hn::LoadInterleaved4(d, reinterpret_cast<const uint8_t*>(words + lane), parts[0], parts[1],
+                           parts[2], parts[3]);
+      for (int k = 0; k < 4; ++k) hn::Store(parts[k], d, &planes[4 * word + k][lane]);
+    }
+  }
+  // Eight steps fill `width` planes, so the shifts of a step hold for every eighth one.
+  for (int first_step = 0; first_step < 8; ++first_step) {
+    const int end_bit = (first_step + 1) * width;
+    const int up = -end_bit & 7;
+    const auto run = [&](auto load) HWY_ATTR {
+      HWY_UNROLL(4)
+      for (int eighth = 0; eighth < 4; ++eighth) {
+        const int plane = eighth * width + (end_bit - 1) / 8;
+        DropRows(
+            8 * eighth + first_step,
+            CollectBits<kPackedLanes>(
+                SignedBytes(), 0, [&](size_t lane) HWY_ATTR { return fails(load(plane, lane)); }),
+            rows);
+      }
+    };
+    // Bits that cross from a neighbouring byte land among the arbitrary ones, or are masked.
+    const auto pairs_at = [&](int plane, size_t lane) HWY_ATTR {
+      return hn::BitCast(pairs, hn::Load(d, &planes[plane][lane]));
+    };
+    const auto from_one = [&](int plane, size_t lane) HWY_ATTR {
+      return hn::BitCast(d, hn::ShiftLeftSame(pairs_at(plane, lane), up));
+    };
+    if (up + width <= 8) {
+      run(from_one);
+      continue;
+    }
+    const auto own_bits = hn::Set(d, static_cast<uint8_t>(UINT8_MAX << up));
+    run([&](int plane, size_t lane) HWY_ATTR {
+      const auto rest = hn::BitCast(d, hn::ShiftRightSame(pairs_at(plane - 1, lane), 8 - up));
+      return hn::BitwiseIfThenElse(own_bits, from_one(plane, lane), rest);
+    });
+  }
+}
+#endif
+
 using SignedWords = hn::RebindToSigned<Words>;
 
 // `fails` takes values as ForEachStep gives them.
 template <typename Test>
 HWY_INLINE void DropWhere(const uint32_t* packed, int width, size_t prefetch_words, Mask& rows,
                           Test fails) {
-  auto* bytes = reinterpret_cast<uint8_t*>(rows.words.data());
   ForEachStep(packed, width, prefetch_words, [&](size_t step, auto load) HWY_ATTR {
-    uint32_t kept = 0;
-    std::memcpy(&kept, bytes + step * sizeof(kept), sizeof(kept));
-    kept &= ~CollectBits<kPackedLanes>(SignedWords(), 0,
-                                       [&](size_t lane) HWY_ATTR { return fails(load(lane)); });
-    std::memcpy(bytes + step * sizeof(kept), &kept, sizeof(kept));
+    DropRows(step,
+             CollectBits<kPackedLanes>(SignedWords(), 0,
+                                       [&](size_t lane) HWY_ATTR { return fails(load(lane)); }),
+             rows);
   });
 }
 
@@ -113,14 +183,36 @@ void KeepPackedInRange(const uint32_t* packed, int width, uint32_t low, uint32_t
   // Adding the sign bit to both sides turns an unsigned comparison into the cheaper signed one.
   constexpr uint32_t kSign = uint32_t{1} << 31;
   const int up = 32 - width;
-  const auto bias = hn::Set(Words(), kSign - (low << up));
-  const auto last = hn::Set(SignedWords(), static_cast<int32_t>(~(~span << up) + kSign));
+  const uint32_t word_bias = kSign - (low << up);
+  const auto last_word = static_cast<int32_t>(~(~span << up) + kSign);
+#if HWY_TARGET != HWY_SCALAR
+  if (width <= kMaxByteWidth) {
+    const auto bias = hn::Set(Bytes(), static_cast<uint8_t>(word_bias >> 24));
+    const auto last = hn::Set(SignedBytes(), static_cast<int8_t>(last_word >> 24));
+    return DropWhereBytes(packed, width, rows, [&](auto v) HWY_ATTR {
+      return hn::Gt(hn::BitCast(SignedBytes(), hn::Add(v, bias)), last);
+    });
+  }
+#endif
+  const auto bias = hn::Set(Words(), word_bias);
+  const auto last = hn::Set(SignedWords(), last_word);
   DropWhere(packed, width, prefetch_words, rows, [&](auto v) HWY_ATTR {
     return hn::Gt(hn::BitCast(SignedWords(), hn::Add(v, bias)), last);
   });
 }
 
 void KeepPackedInSet(const uint32_t* packed, int width, uint32_t set, Mask& rows) {
+#if HWY_TARGET != HWY_SCALAR
+  if (width <= std::min(kMaxByteWidth, 4)) {
+    HWY_ALIGN uint8_t fails[16];
+    for (int top = 0; top < 16; ++top) fails[top] = (set >> (top >> (4 - width)) & 1) - 1;
+    const auto table = hn::LoadDup128(Bytes(), fails);
+    return DropWhereBytes(packed, width, rows, [&](auto v) HWY_ATTR {
+      return hn::MaskFromVec(
+          hn::BitCast(SignedBytes(), hn::TableLookupBytes(table, hn::ShiftRight<4>(v))));
+    });
+  }
+#endif
   const auto others = hn::ReverseBits(hn::Set(Words(), ~set));
   const auto down = hn::Set(Words(), 32 - width);
   DropWhere(packed, width, kPrefetchedWords, rows, [&](auto v) HWY_ATTR {
