@@ -82,15 +82,12 @@ Vector Chunk::DecodeValid(size_t block, const Selection& selection, const Mask& 
 
 const Mask* Chunk::PickValidity(std::span<const uint32_t> rows, Mask& out) const {
   if (validity_.empty()) return Validity(0);
-  const auto* bytes = reinterpret_cast<const uint8_t*>(validity_.data());
+  // The kernel reads whole words of rows.
+  alignas(Buffer::kAlignment) uint32_t padded[kBlockRows];
+  std::fill(std::ranges::copy(rows, padded).out, padded + (rows.size() + 63) / 64 * 64, rows[0]);
   out = kAllRows;
-  for (size_t first = 0; first < rows.size(); first += 64) {
-    uint64_t nulls = 0;
-    for (size_t i = std::min(first + 64, rows.size()); i-- > first;) {
-      nulls = 2 * nulls + (~bytes[rows[i] / 8] >> (rows[i] % 8) & 1);
-    }
-    out.words[first / 64] = ~nulls;
-  }
+  KeepInBitmap(padded, reinterpret_cast<const uint32_t*>(validity_.data()), rows_ - 1, rows.size(),
+               out);
   return (kAllRows - out).Any() ? &out : nullptr;
 }
 

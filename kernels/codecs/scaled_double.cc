@@ -104,7 +104,8 @@ struct ScaledColumn {
       values.push_back(value);
     }
     starts.push_back(rows.size());
-    if (min > max) return;
+    // Exceptions alone suit a few values among many NULLs.
+    if (min > max) min = max = 0;
     statistics.min = Value::BigInt(min);
     statistics.max = Value::BigInt(max);
   }
@@ -299,7 +300,8 @@ std::optional<Proposal> ProposeScaledDouble(const EncodeRequest& request) {
   size_t least_bytes = SIZE_MAX;
   for (int candidate = 0; candidate <= kMaxExponent; ++candidate) {
     const size_t bytes = EstimateBytes(column.size(), sample, Scale(column.type(), candidate));
-    if (bytes >= least_bytes) continue;
+    // A slight gain is a few lucky values of the sample, whose like would widen every code.
+    if (bytes + bytes / 16 >= least_bytes) continue;
     least_bytes = bytes;
     exponent = candidate;
   }

@@ -22,65 +22,37 @@ size_t CountRows(const Mask& mask) {
   return count;
 }
 
-// Takes the same time whatever the mask holds.
+// Lists the set rows of one byte, whose first row is `first`, and gives the end of the list.
 template <typename T>
-HWY_INLINE void ListByBytes(const Mask& mask, T first, T* out) {
+HWY_INLINE T* ListByte(size_t byte, size_t first, T* out) {
   const hn::CappedTag<T, 8> d;
   const hn::Rebind<uint8_t, decltype(d)> narrow;
-  const auto* bytes = reinterpret_cast<const uint8_t*>(mask.words.data());
-  auto base = hn::Set(d, first);
-  HWY_UNROLL(4)
-  for (size_t i = 0; i < kBlockRows / 8; ++i) {
-    const size_t byte = bytes[i];
-    for (size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
-      const auto rows = hn::PromoteTo(d, hn::LoadU(narrow, &kRowsOfByte[byte][lane]));
-      hn::StoreU(hn::Add(base, rows), d, out + lane);
-    }
-    out += hwy::PopCount(byte);
-    base = hn::Add(base, hn::Set(d, 8));
+  for (size_t lane = 0; lane < 8; lane += hn::Lanes(d)) {
+    const auto rows = hn::PromoteTo(d, hn::LoadU(narrow, &kRowsOfByte[byte][lane]));
+    hn::StoreU(hn::Add(hn::Set(d, static_cast<T>(first)), rows), d, out + lane);
   }
+  return out + hwy::PopCount(byte);
 }
 
-// Writes kEagerRows entries for a word at a time: a few too many cost less than mispredicting where
-// each word ends.
-template <size_t kEagerRows, typename T>
-HWY_INLINE void ListByWords(const Mask& mask, T first, T* out) {
-  const hn::CappedTag<uint64_t, Mask::kWords> d;
-  uint64_t used_words = CollectBits<Mask::kWords>(
-      d, 0, [&](size_t w) HWY_ATTR { return hn::Ne(hn::LoadU(d, &mask.words[w]), hn::Zero(d)); });
-  for (; used_words != 0; used_words &= used_words - 1) {
-    const size_t w = hwy::Num0BitsBelowLS1Bit_Nonzero64(used_words);
-    const auto base = static_cast<T>(first + w * kWordRows);
-    uint64_t bits = mask.words[w];
-    T* next = out;
-    out += hwy::PopCount(bits);
-    do {
-      HWY_UNROLL(8)
-      for (size_t i = 0; i < kEagerRows; ++i) {
-        *next++ = static_cast<T>(base + std::countr_zero(bits));
-        bits &= bits - 1;
-      }
-    } while (bits != 0);
-  }
-}
-
+// Bytes without a row are passed over. A loop for each word's rows would end in a mispredicted
+// branch, which costs as much as the rows do.
 template <typename T>
-HWY_INLINE size_t ListRowsFrom(const Mask& mask, T first, T* out) {
-  const size_t count = HWY_NAMESPACE::CountRows(mask);
-  // At each limit, about one word of a block has more rows than are written eagerly.
-  if (count <= 12) {
-    ListByWords<2>(mask, first, out);
-  } else if (count <= 34) {
-    ListByWords<4>(mask, first, out);
-  } else if (count <= 68) {
-    ListByWords<7>(mask, first, out);
-  } else {
-    ListByBytes(mask, first, out);
+HWY_INLINE size_t ListRowsFrom(const Mask& mask, size_t first, T* out) {
+  const hn::CappedTag<uint8_t, 64> d;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(mask.words.data());
+  T* end = out;
+  for (size_t half = 0; half < sizeof(Mask); half += 64) {
+    uint64_t used = CollectBits<64>(
+        d, half, [&](size_t i) HWY_ATTR { return hn::Ne(hn::LoadU(d, bytes + i), hn::Zero(d)); });
+    for (; used != 0; used &= used - 1) {
+      const size_t i = half + hwy::Num0BitsBelowLS1Bit_Nonzero64(used);
+      end = ListByte(bytes[i], first + 8 * i, end);
+    }
   }
-  return count;
+  return end - out;
 }
 
-size_t ListRows16(const Mask& mask, uint16_t* out) { return ListRowsFrom<uint16_t>(mask, 0, out); }
+size_t ListRows16(const Mask& mask, uint16_t* out) { return ListRowsFrom(mask, 0, out); }
 
 size_t ListRows32(const Mask& mask, uint32_t first, uint32_t* out) {
   return ListRowsFrom(mask, first, out);
