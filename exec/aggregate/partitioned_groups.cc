@@ -7,8 +7,8 @@ namespace {
 
 // With a Buffer's padding and alignment, it fills one of the allocator's sizes.
 constexpr size_t kPageBytes = (size_t{16} << 10) - Buffer::kPadding - Buffer::kAlignment;
-// All threads' loads for a partition take at most this many times its table's memory, and all loads
-// this part of the limit.
+// All threads' loads for a partition take at most this many times its table's memory. Where that is
+// over this part of the limit for all partitions, they take less.
 constexpr size_t kLoadBytesPerTableByte = 4;
 constexpr size_t kLimitBytesPerLoadByte = 8;
 // This partition's loads are merged early, so that its table tells how large the others would be.
@@ -113,16 +113,19 @@ void PartitionedGroups::ScatterAs(KeyRun records, Outbox& outbox) {
   }
 }
 
+size_t PartitionedGroups::AllowedBytes(size_t partition) const {
+  const size_t share =
+      table_bytes_.load(std::memory_order_relaxed) / std::max<size_t>(setup_.options.threads, 2);
+  if (partition == kSampledPartition) return share / kLoadBytesPerTableByte;
+  // Merging a load that is smaller than its share of a table would take memory, not free it.
+  return std::clamp(largest_load_bytes_, share, share * kLoadBytesPerTableByte);
+}
+
 void PartitionedGroups::TurnPage(Outbox& outbox, size_t partition) {
   Load& load = outbox.loads[partition];
   const size_t page_bytes = outbox.page_words * sizeof(uint64_t);
-  const size_t threads = std::max<size_t>(setup_.options.threads, 2);
-  const size_t table_bytes = table_bytes_.load(std::memory_order_relaxed);
-  const size_t allowed = partition == kSampledPartition
-                             ? table_bytes / (kLoadBytesPerTableByte * threads)
-                             : table_bytes * kLoadBytesPerTableByte / threads;
   const size_t bytes = load.pages.size() * page_bytes + load.texts.allocated_bytes();
-  if (bytes >= allowed || bytes + page_bytes > largest_load_bytes_) Deliver(outbox, partition);
+  if (bytes + page_bytes > AllowedBytes(partition)) Deliver(outbox, partition);
 
   if (outbox.spare_pages.empty()) {
     outbox.memory.Resize(outbox.memory.bytes() + page_bytes);

@@ -85,6 +85,8 @@ class PartitionedGroups {
   template <size_t kKeyWords, size_t kWords>
   void ScatterAs(KeyRun records, Outbox& outbox);
   static void ReserveTexts(Outbox& outbox);
+  // For one thread's load.
+  size_t AllowedBytes(size_t partition) const;
   void TurnPage(Outbox& outbox, size_t partition);
   // Merges a load into its partition's table, and empties it.
   void Deliver(Outbox& outbox, size_t partition);
