@@ -23,8 +23,8 @@ void AddScaled(const uint64_t* sum, const Vector& in, int64_t origin, uint64_t f
                uint64_t* out);
 
 // Turns kInt32 keys into the offsets of their states, where rows take turns among `copies` arrays:
-// out[i] = (keys[i] - origin + i % copies * slots) * words. `copies` is 1, 2 or 4, and `out` may be
-// the keys. False if a key of the first `rows` is not among the `slots` from `origin` on.
+// out[i] = (keys[i] - origin + copy * slots) * words. `copies` is 1, 2 or 4, and `out` may be the
+// keys. False if a key of the first `rows` is not among the `slots` from `origin` on.
 bool SlotOffsets(const int32_t* keys, int64_t origin, uint32_t slots, uint32_t words,
                  uint32_t copies, size_t rows, uint32_t* out);
 

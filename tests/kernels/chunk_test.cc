@@ -164,7 +164,8 @@ void ExpectBoundsHold(const Chunk& chunk, const Column& column,
 TEST(Chunk, GivesBackEveryShapeUnderEveryEncoding) {
   Random random(1);
   for (const Shape& shape : Shapes()) {
-    for (const auto& [rows, null_percent] : {std::pair{1, 0}, {1025, 0}, {2100, 20}, {2300, 98}, {3, 100}}) {
+    for (const auto& [rows, null_percent] :
+         {std::pair{1, 0}, {1025, 0}, {2100, 20}, {2300, 98}, {3, 100}}) {
       const Column column = Generate(shape, rows, null_percent, random);
       for (size_t number = 0; number < kEncodingNames.size(); ++number) {
         SCOPED_TRACE(testing::Message()
@@ -228,6 +229,41 @@ TEST(Chunk, TellsApartWideValuesThatShareALowPlane) {
   chunk.codes()->KeepRange(0, {code, code}, true, found);
   EXPECT_EQ(CountRows(found), 1);
   EXPECT_TRUE(found.Test(45));
+}
+
+TEST(Chunk, FiltersWideRangesWhoseEndsTieInTheHighPlane) {
+  Random random(7);
+  for (const int tied_rows : {3, 200}) {
+    Column column(Type::BigInt());
+    for (int row = 0; row < 1024; ++row) {
+      const uint64_t high = row < 2 * tied_rows ? 100 + row % 2 * 5000 : random() % 8000;
+      column.Append(static_cast<int64_t>(row == 1023 ? 0 : high << 32 | random() >> 32));
+    }
+    const Chunk chunk(Type::BigInt(), EncodeChunk(column, Encoding::kFrameOfReference).bytes);
+    const auto* values = column.values<uint64_t>();
+    for (const CodeRange range :
+         {CodeRange{values[0], values[1]}, CodeRange{0, values[3]},
+          CodeRange{values[2], UINT64_MAX}, CodeRange{values[0], values[0] + 9}}) {
+      for (const bool inside : {true, false}) {
+        Mask kept = kAllRows;
+        chunk.codes()->KeepRange(0, range, inside, kept);
+        for (size_t row = 0; row < kBlockRows; ++row) {
+          ASSERT_EQ(kept.Test(row),
+                    (values[row] >= range.low && values[row] <= range.high) == inside);
+        }
+      }
+    }
+  }
+}
+
+TEST(Chunk, ScalesAFewPricesAmongManyNulls) {
+  Column column(Type::Double());
+  for (int row = 0; row < 100'000; ++row) {
+    column.AppendValue(row % 97 == 1 ? Value::Double(row / 100.0) : Value::Null());
+  }
+  const Chunk chunk(Type::Double(), EncodeChunk(column).bytes);
+  EXPECT_EQ(chunk.encoding(), Encoding::kScaledDouble);
+  EXPECT_EQ(chunk.Layout().exceptions, 0);
 }
 
 TEST(Chunk, SearchesScaledDoublesWithTheirExceptions) {

@@ -207,7 +207,9 @@ TEST_F(Simd, FiltersPackedValues) {
         ExpectKeeps(
             kBlockRows,
             [&](Mask& mask) { KeepPackedInRange(packed.data(), width, low, span, mask); },
-            [&](size_t row) { return (values[row] - low) << (32 - width) <= span << (32 - width); });
+            [&](size_t row) {
+              return (values[row] - low) << (32 - width) <= span << (32 - width);
+            });
         if (width > 5) continue;
         const auto set = static_cast<uint32_t>(Next());
         ExpectKeeps(
@@ -327,6 +329,35 @@ TEST_F(Simd, DividesByEveryPowerOfTenToTheNearestDouble) {
         for (size_t i = 0; i < kBlockRows; ++i) {
           ASSERT_EQ(std::bit_cast<uint64_t>(out[i]), std::bit_cast<uint64_t>(values[i] / divisor));
         }
+      }
+    }
+  });
+}
+
+TEST_F(Simd, FindsOffsetsOfSlotsAndCountsAndSumsThere) {
+  OnEachTarget([&] {
+    for (const size_t rows : kRowCounts) {
+      std::vector<int32_t> keys = Values<int32_t>(3);
+      std::fill(keys.begin() + static_cast<ptrdiff_t>(rows), keys.end(), 99);
+      std::vector<uint32_t> offsets(kBlockRows);
+      ASSERT_TRUE(SlotOffsets(keys.data(), -4, 8, 2, 4, rows, offsets.data()));
+      const auto values = Values<int32_t>(32);
+      std::vector<uint64_t> pairs(size_t{4} * 8 * 2);
+      CountAndSumEach({.data = values.data(), .lane = Lane::kInt32}, offsets.data(), rows,
+                      pairs.data());
+      // Which copy a row takes is left open.
+      std::array<uint64_t, 16> totals{};
+      for (size_t i = 0; i < pairs.size(); ++i) totals[i % totals.size()] += pairs[i];
+      std::array<uint64_t, 16> expected{};
+      for (size_t row = 0; row < rows; ++row) {
+        const size_t slot = keys[row] + 4;
+        ++expected[2 * slot];
+        expected[2 * slot + 1] += values[row];
+      }
+      EXPECT_EQ(totals, expected);
+      for (const int32_t outside : {-5, 4}) {
+        keys[rows - 1] = outside;
+        EXPECT_FALSE(SlotOffsets(keys.data(), -4, 8, 2, 4, rows, offsets.data()));
       }
     }
   });
