@@ -101,6 +101,8 @@ void MorselScanner::HandOn(bool backwards, const Consumer& consume) {
       rows += counts_[next()];
       sparse |= uint32_t{1} << next();
       live_ &= ~sparse;
+      // Gathered rows ascend, which would change the order in which a top-k meets its ties.
+      if (backwards) break;
     }
     if (sparse == 0) {
       block_.MoveTo(first_block_ + next(), masks_[next()]);
