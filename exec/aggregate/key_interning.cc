@@ -53,8 +53,9 @@ class InternedField final : public KeyField {
     for (const List& list : lists_) {
       may_be_null_ |= list.entries.may_have_nulls();
       for (size_t first = 0; first < list.entries.size(); first += kBlockRows) {
-        blocks_[(list.first_id + first) / kBlockRows] =
-            list.entries.values<std::string_view>() + first;
+        blocks_[(list.first_id + first) / kBlockRows] = {
+            list.entries.values<std::string_view>() + first,
+            std::min(kBlockRows, list.entries.size() - first)};
       }
     }
   }
@@ -116,7 +117,9 @@ class InternedField final : public KeyField {
     const uint64_t* numbers = keys.digits[0];
     auto* values = out.values<std::string_view>();
     for (size_t row = 0; row < keys.rows; ++row) {
-      values[row] = numbers[row] < kBlockRows ? std::string_view() : Entry(numbers[row]);
+      // An array of groups also asks for ids that no entry has.
+      const bool is_entry = numbers[row] % kBlockRows < blocks_[numbers[row] / kBlockRows].size();
+      values[row] = is_entry ? Entry(numbers[row]) : std::string_view();
     }
     if (!may_be_null_) return {.data = values, .lane = Lane::kString};
     out.validity() = kAllRows;
@@ -201,7 +204,7 @@ class InternedField final : public KeyField {
   uint32_t id_mask_;
   size_t last_slot_;
   mutable Buffer slots_;
-  std::vector<const std::string_view*> blocks_;  // The entries of each block of ids.
+  std::vector<std::span<const std::string_view>> blocks_;  // The entries of each block of ids.
   bool may_be_null_ = false;
   bool is_complete_ = false;
   mutable std::once_flag interned_all_;

@@ -195,7 +195,14 @@ void PartitionedGroups::Read(size_t partition, const GroupConsumer& consume) {
   }
   table.Read(consume);
   own.reset();
-  for (Outbox* outbox : outboxes) outbox->loads[partition] = {};
+  for (Outbox* outbox : outboxes) {
+    const Load load = std::exchange(outbox->loads[partition], {});
+    const std::scoped_lock lock(release_mutex_);
+    outbox->memory.Resize(outbox->memory.bytes() -
+                          load.pages.size() * outbox->page_words * sizeof(uint64_t));
+    outbox->text_memory.Resize(outbox->text_memory.bytes() -
+                               std::min(outbox->text_memory.bytes(), load.texts.allocated_bytes()));
+  }
 }
 
 }  // namespace drumlin

@@ -98,6 +98,7 @@ class PartitionedGroups {
   size_t page_bytes_;
   // Of the largest table so far. Hashing gives all partitions about as many groups.
   std::atomic<size_t> table_bytes_ = 0;
+  std::mutex release_mutex_;  // For the outboxes' reservations, while partitions are read.
   std::deque<Partition> partitions_;
   PerWorker<Worker> workers_;
   PerWorker<Merger> mergers_;

@@ -118,11 +118,8 @@ bool CodeFilter::FromDomain(const ExpressionPtr& predicate, size_t column) {
   std::vector<Mask> passing(BlockCount(verdicts->size()), kAllRows);
   for (size_t block = 0; block < passing.size(); ++block) {
     const Vector values = verdicts->View(block);
-    // A short last block is copied, since the kernel reads whole words of rows.
-    std::array<uint64_t, kBlockRows> words{};
     const size_t rows = std::min(kBlockRows, verdicts->size() - block * kBlockRows);
-    std::copy_n(values.As<uint64_t>(), rows, words.begin());
-    KeepInRange(words.data(), 1, UINT64_MAX - 1, rows, passing[block]);
+    KeepInRange(values.As<uint64_t>(), 1, UINT64_MAX - 1, rows, passing[block]);
     if (values.validity != nullptr) passing[block] &= *values.validity;
   }
   const size_t null_place = verdicts->size() - 1;

@@ -54,8 +54,9 @@ Vector ScanBlock::Load(size_t column, VectorBuffer& out) {
 }
 
 Vector ScanBlock::Places(const Chunk& chunk, VectorBuffer& out) {
-  return gathered_.empty() ? chunk.DecodePlaces(block_, selection(), out)
-                           : chunk.PickPlaces(RowsToPick(), out);
+  if (gathered_.empty()) return chunk.DecodePlaces(block_, selection(), out);
+  if (rows() == 0) return {.data = out.values<uint32_t>(), .lane = Lane::kInt32};
+  return chunk.PickPlaces(RowsToPick(), out);
 }
 
 Vector ScanBlock::ReadPlaces(size_t column) { return Places(*reader_.ChunkOf(column), places_); }

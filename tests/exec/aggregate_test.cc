@@ -95,7 +95,8 @@ TEST_F(Grouping, ByHoursInAnArrayOnBothSidesOfTheEpoch) {
     ++counts[row % 9 == 4 ? "NULL" : ToString(Value::Exact(Type::Timestamp(), hour * kHour))];
   }
   Outcome expected;
-  for (const auto& [hour, count] : counts) expected.rows.push_back(hour + " " + std::to_string(count));
+  for (const auto& [hour, count] : counts)
+    expected.rows.push_back(hour + " " + std::to_string(count));
   const Outcome outcome = RunBothWays("SELECT DATE_TRUNC('hour', ts), COUNT(*) FROM t GROUP BY 1");
   EXPECT_EQ(outcome.methods, "array of 101 keys");
   EXPECT_EQ(outcome.Sorted(), expected.Sorted());

@@ -117,7 +117,8 @@ TEST_F(Scanning, MatchesPatternsInADictionaryAsInPlainText) {
     if (row % 13 == 1) return Value::Null();
     return Value::Varchar((number % 3 == 0 ? "é" : "") + std::to_string(number));
   };
-  MakeTable(8000, 8000, {{"listed", text, Encoding::kDictionary}, {"plain", text, Encoding::kPlain}});
+  MakeTable(8000, 8000,
+            {{"listed", text, Encoding::kDictionary}, {"plain", text, Encoding::kPlain}});
   for (const char* pattern : {"1%", "19%", "9%", "é%", "x%", "%", "%7", "%12%", "1%3%", "%x%"}) {
     for (const char* test : {" LIKE '", " NOT LIKE '"}) {
       const std::string rest = std::string(test) + pattern + "'";
