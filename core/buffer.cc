@@ -3,7 +3,6 @@
 #include <mimalloc.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -18,21 +17,10 @@ namespace {
 void* Allocate(size_t size) { return ::operator new(size, std::align_val_t{Buffer::kAlignment}); }
 void Free(void* data) { ::operator delete(data, std::align_val_t{Buffer::kAlignment}); }
 #else
-// Freed pages are kept this long for the next statement, since the system's clearing of new ones
-// can take a quarter of a large GROUP BY. A ResidentLimit gives them back sooner.
-constexpr int kKeptPagesMs = 30'000;
-
-bool SetUpHeap() {
-  if (std::getenv("MIMALLOC_PURGE_DELAY") == nullptr) {
-    mi_option_set(mi_option_purge_delay, kKeptPagesMs);
-  }
-  return AddHugePageArena();
-}
-
-// mimalloc is given huge pages, and keeps freed ones for a while. With malloc, each query pays a
+// mimalloc is given huge pages, and keeps freed ones for a moment. With malloc, each query pays a
 // page fault for every 4 KB of its tables. It does not replace the host program's malloc.
 void* Allocate(size_t size) {
-  [[maybe_unused]] static const bool has_huge_pages = SetUpHeap();
+  [[maybe_unused]] static const bool has_huge_pages = AddHugePageArena();
   ResidentLimit::NoteAllocation(size);
   void* data = mi_malloc_aligned(size, Buffer::kAlignment);
   if (data == nullptr) throw std::bad_alloc();

@@ -21,7 +21,7 @@ constexpr size_t kChecksPerLimit = 16;
 constexpr size_t kStepBytes = size_t{256} << 10;
 // Under the very least limits, checks would otherwise cost more than the work.
 constexpr size_t kMinCheckBytes = size_t{2} << 20;
-// Beside this, the memory that huge pages waste does not count.
+// Beside this, the memory that is traded for speed does not count.
 constexpr size_t kRoomyLimitBytes = size_t{2} << 30;
 
 std::atomic<size_t> limit_bytes = 0;
@@ -41,7 +41,9 @@ size_t ResidentBytes() {
 ResidentLimit::ResidentLimit(size_t bytes) : bytes_(bytes) {
   if (limit_bytes == 0) idle_bytes = ResidentBytes();
   limit_bytes += bytes;
-  if (bytes >= kRoomyLimitBytes) UseHugePagesSooner();
+  if (bytes < kRoomyLimitBytes) return;
+  UseHugePagesSooner();
+  KeepFreedMemoryLonger();
 }
 
 ResidentLimit::~ResidentLimit() { limit_bytes -= bytes_; }
