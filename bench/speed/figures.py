@@ -48,6 +48,7 @@ class QueryFigures:
     warm: dict[str, Timing] = field(default_factory=dict)
     cold: dict[str, Timing] = field(default_factory=dict)
     by_threads: list[float] | None = None  # Drumlin's ms on one thread, and on all.
+    side_by_side_ms: float | None = None  # On one thread, in as many processes at once.
     growth: Growth | None = None
 
 

@@ -154,12 +154,14 @@ def _print_threads(case: Case) -> None:
     def row(name: str, group: Group) -> list[str]:
         one, many = (mean(q.by_threads[i] for q in group if q.by_threads) for i in range(2))
         assert one and many
-        return [name, _ms(one), _ms(many), _judged(one / many, target)]
+        apart = mean(query.side_by_side_ms for query in group)
+        allowed = case.threads * one / apart if apart else None
+        return [name, _ms(one), _ms(many), _judged(one / many, target), _number(allowed)]
 
     target = verdicts.THREAD_EFFICIENCY * case.threads
     if groups := _groups(case, lambda query: query.by_threads):
         header = ["threads", "1, ms", f"{case.threads}, ms", f"speed-up, target {target:g}"]
-        print_table(header, [row(*group) for group in _with_total(groups)])
+        print_table([*header, "by processes"], [row(*group) for group in _with_total(groups)])
 
 
 def _print_growth(case: Case) -> None:

@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -150,12 +151,11 @@ class Trial:
             for timings in found
         ]
 
-    def _our_times(self, engines: Sequence[Ours], entry: Entry) -> list[float]:
-        timings = self._in_turns(engines, entry)
-        for timing in timings:
-            if timing.failure:
-                raise WrongAnswer(f"{entry.label} {timing.failure}")
-        return [timing.ms for timing in timings if timing.ms]
+    def _our_time(self, engine: Ours, query: Query) -> float:
+        timing = self._run(engine, query)
+        if timing.ms is None:
+            raise WrongAnswer(f"{query.sql} {timing.failure}")
+        return timing.ms
 
     def warm(self) -> None:
         engines = [self.ours, *self.peers]
@@ -190,9 +190,21 @@ class Trial:
                     figures.cold[engine.name] = self._run(engine, entry.query)
 
     def threads(self) -> None:
-        with contextlib.closing(Ours(self.ours.path, 1)) as one:
+        """Separate processes share nothing but the machine, so they show what it allows."""
+        with contextlib.ExitStack() as stack:
+            singles = [
+                stack.enter_context(contextlib.closing(Ours(self.ours.path, 1)))
+                for _ in range(self.case.threads)
+            ]
+            pool = stack.enter_context(ThreadPoolExecutor(len(singles)))
             for entry, figures in self._each("threads"):
-                figures.by_threads = self._our_times([one, self.ours], entry)
+                run = functools.partial(self._our_time, query=entry.query)
+                rounds = [
+                    (run(singles[0]), run(self.ours), statistics.mean(pool.map(run, singles)))
+                    for _ in range(1 + entry.runs)
+                ]
+                one, many, side_by_side = map(statistics.median, zip(*rounds[1:], strict=True))
+                figures.by_threads, figures.side_by_side_ms = [one, many], side_by_side
 
     def bandwidth(self, runs: int) -> None:
         """Memory's, and on unsorted rows that of a comparison with each column's median."""
@@ -213,10 +225,7 @@ class Trial:
         # The columns take turns, so that they push each other out of the CPU's caches.
         for _ in range(1 + runs):
             for name, query in queries.items():
-                timing = self._run(self.ours, query)
-                if timing.ms is None:
-                    raise WrongAnswer(f"{query.sql} {timing.failure}")
-                times[name].append(timing.ms)
+                times[name].append(self._our_time(self.ours, query))
                 profile = self.ours.profile
                 compared = sum(p["rows_in"] for s in profile["scans"] for p in s["predicates"])
                 if times[name][1:] and compared >= (1 - MOST_PRUNED) * self.case.rows:

@@ -97,6 +97,7 @@ def test_bandwidth_threads_and_growth_are_held_to_their_targets(capsys):
         "fast": ColumnScan(1, 8_000_000),
     }
     case.queries["a"].by_threads = [17, 10]
+    case.queries["a"].side_by_side_ms = 18.9
     case.queries["b"].growth = Growth([1, 12], [30e6, 500e6], [10e6, 100e6])
     tables.print_case(case)
     output = capsys.readouterr().out
@@ -106,7 +107,7 @@ def test_bandwidth_threads_and_growth_are_held_to_their_targets(capsys):
         ["0.40 MISSED", "1.000"],
         ["0.80", "1.000"],
     ]
-    assert row_of(output, "a")[-1] == "1.70 MISSED"
+    assert row_of(output, "a")[-2:] == ["1.70 MISSED", "1.80"]
     assert row_of(output, "b")[2:] == ["12.00 MISSED", "500", "100", "400", "20"]
 
 
@@ -181,6 +182,7 @@ def test_the_parts_of_separate_runs_add_up_to_one_report(bench, tmp_path):
     assert list(query.warm) == ["drumlin", "duckdb"]
     assert list(query.cold) == ([] if "Skipping cold" in result.stderr else list(query.warm))
     assert len(query.by_threads) == 2
+    assert query.side_by_side_ms > 0
     assert query.growth.cached_bytes[1] > 5 * query.growth.cached_bytes[0]
     assert case.column_scans["event_id"].bytes_scanned >= 8 * case.rows
     assert case.memory_bytes_per_second > 1e8
