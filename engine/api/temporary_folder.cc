@@ -6,12 +6,12 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "storage/system_temporary_folder.h"
 
 namespace drumlin {
 
 TemporaryFolder::TemporaryFolder() {
-  const char* variable = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): never set here.
-  const std::string parent = variable == nullptr || *variable == '\0' ? "/tmp" : variable;
+  const std::string parent = SystemTemporaryFolder();
   path_ = parent + "/drumlin-XXXXXX";
   if (mkdtemp(path_.data()) == nullptr) {
     Fail(ErrorKind::kIo, "cannot make a temporary database in {}: {}", parent,

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <unordered_set>
@@ -19,6 +18,7 @@
 #include "io/s3/s3_url.h"
 #include "storage/posix_file.h"
 #include "storage/spill/spill_space.h"
+#include "storage/system_temporary_folder.h"
 
 namespace drumlin {
 namespace {
@@ -55,11 +55,6 @@ std::string OwnFolder(const WorkerOptions& options) {
   std::string folder = DbFolder(options.folder).path();
   MakeFolder(folder);
   return folder;
-}
-
-std::string TemporaryFolder() {
-  const char* variable = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): never set here.
-  return variable == nullptr || *variable == '\0' ? "/tmp" : variable;
 }
 
 // What is wrong with the worker, and not with the statement or the data.
@@ -136,8 +131,8 @@ struct [[gnu::visibility("hidden")]] Worker::State {
       payloads.push_back(std::move(part.payload));
     }
     const std::unique_ptr<SpillSpace> spill =
-        SpillArea(
-            {.folder = folder.empty() ? TemporaryFolder() : folder, .sealed = task.key.has_value()})
+        SpillArea({.folder = folder.empty() ? SystemTemporaryFolder() : folder,
+                   .sealed = task.key.has_value()})
             .NewSpace();
     TaskContext context{.body = task.body,
                         .inputs = payloads,

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 
 #include "core/error.h"
@@ -16,6 +15,7 @@
 #include "storage/partition/frame.h"
 #include "storage/posix_file.h"
 #include "storage/spill/remote_spill.h"
+#include "storage/system_temporary_folder.h"
 
 namespace drumlin {
 
@@ -48,9 +48,7 @@ constexpr uint64_t kMostBuffers = 8;
 double Mebibytes(uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 std::string ChooseFolder(const std::string& db) {
-  if (DbFolder(db).IsWritable()) return db;
-  const char* variable = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): never set here.
-  return variable == nullptr || *variable == '\0' ? "/tmp" : variable;
+  return DbFolder(db).IsWritable() ? db : SystemTemporaryFolder();
 }
 
 PosixFile OpenUnnamed(const std::string& folder) {
