@@ -206,7 +206,7 @@ size_t SymbolTrainer::EncodeInStreams(std::span<const std::string_view> strings,
       counts[i] = strings[i].empty() ? 0 : scratch.code_ends[starts[i + 1]] - done;
       done += counts[i];
     }
-    std::memcpy(codes + total, scratch.codes + begin, done - begin);
+    std::copy_n(scratch.codes + begin, done - begin, codes + total);
     total += done - begin;
   }
   return total;
