@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import drumlin
+from tests import soak
 from tools import s3_server
 
 OWN_SERVER = pytest.StashKey()
@@ -19,6 +20,11 @@ def pytest_configure(config):
         config.add_cleanup(server.close)
         endpoint = server.endpoint
     s3_server.isolate(endpoint)
+
+
+def pytest_terminal_summary(terminalreporter):
+    for what, count in soak.TALLIES.items():
+        terminalreporter.write_line(f"{count:>12,} {what}")
 
 
 class Prefix:
