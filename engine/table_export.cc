@@ -4,7 +4,8 @@
 
 namespace drumlin {
 
-ExportReport ExportTable(StatementRun& run, std::string_view table_name, const std::string& path) {
+ExportReport ExportTable(StatementRun& run, std::string_view table_name, const std::string& path,
+                         const ExportSettings& /*settings*/) {
   const std::shared_ptr<const StoredTable> table =
       run.RequireTable(run.QualifyArgument(table_name));
   const std::unique_ptr<FileWriter> writer = CreateFileWriter(path, table->schema());

@@ -9,6 +9,7 @@
 
 namespace drumlin {
 
-ExportReport ExportTable(StatementRun& run, std::string_view table_name, const std::string& path);
+ExportReport ExportTable(StatementRun& run, std::string_view table_name, const std::string& path,
+                         const ExportSettings& settings);
 
 }  // namespace drumlin

@@ -113,10 +113,12 @@ LoadReport Connection::LoadStream(std::string_view table, ArrowArrayStream* stre
   });
 }
 
-ExportReport Connection::Export(std::string_view table, const std::string& path) {
+ExportReport Connection::Export(std::string_view table, const std::string& path,
+                                const ExportSettings& settings) {
   const std::string text = fmt::format("EXPORT {} TO '{}'", table, path);
   return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& record) {
-    const ExportReport report = Executing(run, [&] { return ExportTable(run, table, path); });
+    const ExportReport report =
+        Executing(run, [&] { return ExportTable(run, table, path, settings); });
     record.rows_produced = report.rows;
     return report;
   });

@@ -79,7 +79,8 @@ class DRUMLIN_API Connection {
                         const LoadSettings& settings = {});
 
   // Writes a table in the format that the extension of `path` names.
-  ExportReport Export(std::string_view table, const std::string& path);
+  ExportReport Export(std::string_view table, const std::string& path,
+                      const ExportSettings& settings = {});
 
   // Verifies the catalog, and every byte and statistic of every partition.
   CheckReport Check();

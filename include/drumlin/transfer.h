@@ -38,6 +38,12 @@ struct LoadReport {
   std::vector<std::string> files_skipped;
 };
 
+struct ExportSettings {
+  // For CSV and TSV only: puts an apostrophe before each text and column name that a spreadsheet
+  // would take for a formula. Numbers stay as they are. Off, every value is written exactly.
+  bool spreadsheet_safe = false;
+};
+
 struct ExportReport {
   uint64_t rows = 0;
   uint64_t file_bytes = 0;
