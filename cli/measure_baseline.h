@@ -1,5 +1,5 @@
-// An earlier measurement, and what has got worse since. docs/measuring.md states the rule. Plain
-// values.
+// An earlier measurement, and what has got worse since. docs/reference/measure.md states the rule.
+// Plain values.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// How the key ranges of partitions overlap. docs/clustering.md gives the rule.
+// How the key ranges of partitions overlap. docs/reference/clustering.md gives the rule.
 // Stateless. Works in the caller's oneTBB arena.
 #pragma once
 

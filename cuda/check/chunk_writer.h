@@ -1,5 +1,5 @@
-// Writes the chunks of docs/format.md with the standard library alone, so that the self-check
-// builds where the engine does not. Stateless: safe to call from any thread.
+// Writes the chunks of docs/reference/file_format.md with the standard library alone, so that the
+// self-check builds where the engine does not. Stateless: safe to call from any thread.
 #pragma once
 
 #include <string>

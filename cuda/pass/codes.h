@@ -1,4 +1,5 @@
-// Reads the codes and NULLs of one lane of a block, in any order. docs/format.md gives the bytes.
+// Reads the codes and NULLs of one lane of a block, in any order. docs/reference/file_format.md
+// gives the bytes.
 #pragma once
 
 #include "cuda/compiler/views.h"

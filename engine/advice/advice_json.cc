@@ -1,4 +1,5 @@
-// ToJson of drumlin/advice.h. docs/advisor.md lists the fields, whose names are a promise.
+// ToJson of drumlin/advice.h. docs/reference/advisor.md lists the fields, whose names are a
+// promise.
 #include "drumlin/advice.h"
 #include "engine/advice/json_parts.h"
 

@@ -1,5 +1,5 @@
 // The text of a workload: statements, each after comments that may give its name, weight and time.
-// docs/advisor.md has the format. Stateless.
+// docs/reference/advisor.md has the format. Stateless.
 #pragma once
 
 #include <cstdint>

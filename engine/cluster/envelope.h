@@ -1,5 +1,5 @@
 // What surrounds a task's body, and each of its parts, between a client and its workers.
-// docs/format.md gives the bytes. Stateless.
+// docs/reference/file_format.md gives the bytes. Stateless.
 #pragma once
 
 #include <functional>

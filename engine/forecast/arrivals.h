@@ -1,4 +1,4 @@
-// When queries arrived, as a file tells it. docs/forecasts.md has the formats. Stateless.
+// When queries arrived, as a file tells it. docs/reference/forecasts.md has the formats. Stateless.
 #pragma once
 
 #include <string_view>

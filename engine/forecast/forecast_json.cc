@@ -1,4 +1,5 @@
-// ToJson of drumlin/forecast.h. docs/forecasts.md lists the fields, whose names are a promise.
+// ToJson of drumlin/forecast.h. docs/reference/forecasts.md lists the fields, whose names are a
+// promise.
 #include <nlohmann/json.hpp>
 
 #include "drumlin/forecast.h"

@@ -1,4 +1,5 @@
-// ToJson of drumlin/measurement.h. docs/measuring.md lists the fields, whose names are a promise.
+// ToJson of drumlin/measurement.h. docs/reference/measure.md lists the fields, whose names are a
+// promise.
 #include <array>
 
 #include "drumlin/measurement.h"

@@ -1,7 +1,7 @@
 // The files of the result cache: bytes under a key, for a limited time and in limited room.
 // A small entry shares a Shelf, and any other has a file of its own.
-// docs/format.md has their form. Nothing here waits for a lock, and a fault of the disk is a miss.
-// Safe from any thread, and beside other processes.
+// docs/reference/file_format.md has their form. Nothing here waits for a lock, and a fault of the
+// disk is a miss. Safe from any thread, and beside other processes.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The views of what the catalog holds. docs/system_views.md says what each column means.
+// The views of what the catalog holds. docs/reference/system_views.md says what each column means.
 #include "core/names.h"
 #include "core/text.h"
 #include "engine/system/system_view.h"

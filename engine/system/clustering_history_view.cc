@@ -1,4 +1,4 @@
-// AUTOMATIC_CLUSTERING_HISTORY. docs/reclustering.md says what each column means.
+// AUTOMATIC_CLUSTERING_HISTORY. docs/reference/reclustering.md says what each column means.
 #include "core/names.h"
 #include "engine/recluster/recluster_log.h"
 #include "engine/system/system_view.h"

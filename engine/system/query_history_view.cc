@@ -1,4 +1,4 @@
-// INFORMATION_SCHEMA.QUERY_HISTORY. docs/system_views.md says what each column means.
+// INFORMATION_SCHEMA.QUERY_HISTORY. docs/reference/system_views.md says what each column means.
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"

@@ -1,4 +1,4 @@
-// DATABASE_REPLICATION_USAGE_HISTORY. docs/replication.md says what each column means.
+// DATABASE_REPLICATION_USAGE_HISTORY. docs/reference/replication.md says what each column means.
 #include <algorithm>
 
 #include "engine/system/system_view.h"

@@ -1,6 +1,6 @@
 // A Cluster that something else serves over a stream socket: drumlin.dask does, from a thread of
 // this process or as `python -m drumlin.dask`. It has no thread of its own, and no call but the
-// first waits long for the other end. docs/scaling.md describes the messages.
+// first waits long for the other end. docs/reference/clusters.md describes the messages.
 #pragma once
 
 #include <memory>

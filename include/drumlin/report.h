@@ -1,4 +1,4 @@
-// Results as pages for people. docs/report.md describes them. Stateless.
+// Results as pages for people. docs/reference/report.md describes them. Stateless.
 #pragma once
 
 #include <string>

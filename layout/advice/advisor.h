@@ -1,5 +1,5 @@
-// Ranks clustering keys for a workload, from one sample of a table. docs/advisor.md explains each
-// figure. Stateless. Works in the caller's oneTBB arena.
+// Ranks clustering keys for a workload, from one sample of a table. docs/reference/advisor.md
+// explains each figure. Stateless. Works in the caller's oneTBB arena.
 #pragma once
 
 #include <functional>

@@ -9,7 +9,7 @@
 namespace drumlin::advisor {
 
 // A rewritten byte is read, decoded, sorted, encoded and synced, where a scanned one is filtered
-// while still packed. docs/advisor.md has the measurement.
+// while still packed. docs/reference/advisor.md has the measurement.
 inline constexpr double kScannedBytesPerRewrittenByte = 20;
 // Workloads change, so a key that needs longer may never pay.
 inline constexpr double kMaxPaybackDays = 90;

@@ -1,5 +1,5 @@
 // What Time Travel and fail-safe hold of a table that gives up partitions at a steady rate: that
-// rate times their days. docs/forecasts.md has the model. Stateless.
+// rate times their days. docs/reference/forecasts.md has the model. Stateless.
 #pragma once
 
 #include "drumlin/forecast.h"

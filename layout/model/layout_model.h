@@ -1,5 +1,6 @@
 // Predicts the partitions that a table would have under a key, from one pass over some of its
-// columns. docs/advisor_accuracy.md gives the method. Once made, safe to share between threads.
+// columns. docs/reference/advisor_accuracy.md gives the method. Once made, safe to share between
+// threads.
 #pragma once
 
 #include <atomic>

@@ -1,5 +1,5 @@
 // Chooses the partitions of a keyed table to sort together next, from their ranges and sizes alone.
-// docs/reclustering.md explains the rules. Stateless.
+// docs/reference/reclustering.md explains the rules. Stateless.
 //
 // The caller makes the merges and asks again, until there is none. A plan depends on nothing but
 // the table's present state, so a second run finds nothing to do.

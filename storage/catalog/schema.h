@@ -1,4 +1,5 @@
-// The catalog's SQL tables and its format version, which docs/format.md describes. Stateless.
+// The catalog's SQL tables and its format version, which docs/reference/file_format.md describes.
+// Stateless.
 #pragma once
 
 #include <string>

@@ -1,5 +1,6 @@
-// The section of a footer that holds the partition's range under a clustering key. docs/format.md
-// gives the bytes. Errors speak of "it", as a frame's do. One thread at a time.
+// The section of a footer that holds the partition's range under a clustering key.
+// docs/reference/file_format.md gives the bytes. Errors speak of "it", as a frame's do. One thread
+// at a time.
 #pragma once
 
 #include <optional>

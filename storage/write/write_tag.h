@@ -1,5 +1,6 @@
 // Marks the files that other processes make for one write. They cannot reach its lease, so the
-// lease names the tag instead of each file. docs/format.md gives the bytes. A plain value.
+// lease names the tag instead of each file. docs/reference/file_format.md gives the bytes. A plain
+// value.
 #pragma once
 
 #include <array>

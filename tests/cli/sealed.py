@@ -1,4 +1,4 @@
-"""Encrypted databases for tests, and a reader of their keys that follows docs/format.md alone."""
+"""Encrypted databases for tests, and a reader of their keys that follows the docs alone."""
 
 import contextlib
 import ctypes

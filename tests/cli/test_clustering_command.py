@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-# The second example of docs/clustering.md.
+# The second example of docs/reference/clustering.md.
 RANGES = [(2, 4), (3, 6), (5, 5)]
 EXAMPLE_TEXT = """\
 t: 3 partitions by (a)

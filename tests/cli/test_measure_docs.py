@@ -1,4 +1,4 @@
-"""Runs the shell sessions of docs/measuring.md, and checks all that they show but for times."""
+"""Runs the shell sessions of docs/reference/measure.md, and checks all but their times."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import PATIENCE_S
 
-PAGE = (Path(__file__).parents[2] / "docs" / "measuring.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/measure.md").read_text(encoding="utf-8")
 # A command goes on over indented lines, and what it prints starts with one that is not.
 COMMAND = re.compile(r"^\$ (.*\n(?: .*\n)*)((?:(?!\$ ).*\n)*)", re.MULTILINE)
 

@@ -1,4 +1,4 @@
-"""`drumlin repair`, and every example of docs/recovery.md."""
+"""`drumlin repair`, and every example of docs/reference/repair.md."""
 
 import csv
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = Path(__file__).parents[2] / "docs" / "recovery.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/repair.md"
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 

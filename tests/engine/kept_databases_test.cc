@@ -1,5 +1,6 @@
 // Every later build must open the databases in kept_databases/. They are never written again: a new
-// format gets a new folder, from the disabled test below. docs/development.md has the steps.
+// format gets a new folder, from the disabled test below. docs/reference/development.md has the
+// steps.
 #include <set>
 
 #include "drumlin/encryption.h"

@@ -17,7 +17,8 @@ class UpkeepTest : public ReclusterFixture {
     double worst_depth = 0;
   };
 
-  // Each batch's keys begin `step` after the last one's. docs/reclustering.md quotes the output.
+  // Each batch's keys begin `step` after the last one's. docs/reference/reclustering.md quotes the
+  // output.
   Cost LoadWithUpkeep(uint64_t rows, uint64_t span, uint64_t step) {
     Sql("CREATE TRANSIENT TABLE t (k BIGINT, v BIGINT) CLUSTER BY (k) PARTITION_ROWS = 1000 "
         "DATA_RETENTION_TIME_IN_DAYS = 0");

@@ -1,4 +1,5 @@
-// docs/development.md describes the environment variables that set the seeds and the length.
+// docs/reference/development.md describes the environment variables that set the seeds and the
+// length.
 
 #include "tests/history/history.h"
 

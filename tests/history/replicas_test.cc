@@ -1,5 +1,6 @@
 // Three folders take turns as the primary of a seeded history. After each refresh, whatever the
-// secondary answers must be what the primary answers. docs/development.md gives the settings.
+// secondary answers must be what the primary answers. docs/reference/development.md gives the
+// settings.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 

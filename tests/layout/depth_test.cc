@@ -46,7 +46,7 @@ bool Less(const Tuple& a, const Tuple& b) {
   return false;
 }
 
-// The rule of docs/clustering.md, word for word.
+// The rule of docs/reference/clustering.md, word for word.
 ClusteringDepth ByTheRule(const std::vector<Range>& ranges) {
   const auto is_wide = [](const Range& r) { return Less(r.lo, r.hi); };
   const auto holds = [](const Range& r, const Tuple& v) {

@@ -69,8 +69,8 @@ def test_the_stubs_match_the_module(tmp_path):
 
 def test_the_page_prints_what_it_shows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs/python.md").read_text(encoding="utf-8").replace("```", "")
-    test = doctest.DocTestParser().get_doctest(text, {}, "python.md", "docs/python.md", 0)
+    text = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8").replace("```", "")
+    test = doctest.DocTestParser().get_doctest(text, {}, "python.md", "docs/reference/python.md", 0)
     outcome = doctest.DocTestRunner().run(test)
     assert (outcome.failed, outcome.attempted > 20) == (0, True)
 

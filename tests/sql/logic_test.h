@@ -1,5 +1,5 @@
-// Parses sqllogictest files, and runs them through the public API. docs/development.md gives the
-// format. Stateless.
+// Parses sqllogictest files, and runs them through the public API. docs/reference/development.md
+// gives the format. Stateless.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 """Seeded random queries give the same answers as DuckDB's native tables on the same rows.
 
-docs/development.md describes the environment variables that set the seed and the sizes.
+docs/reference/development.md describes the environment variables that set the seed and the sizes.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""Which clustering key suits a workload. docs/advisor.md defines each figure."""
+"""Which clustering key suits a workload. docs/reference/advisor.md defines each figure."""
 
 from __future__ import annotations
 

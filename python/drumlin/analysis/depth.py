@@ -1,4 +1,4 @@
-"""How partitions overlap under a key. docs/clustering.md defines each figure."""
+"""How partitions overlap under a key. docs/reference/clustering.md defines each figure."""
 
 from __future__ import annotations
 

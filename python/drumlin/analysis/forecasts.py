@@ -1,4 +1,4 @@
-"""What a retention or an AUTO_SUSPEND would cost. docs/forecasts.md states each model."""
+"""What a retention or an AUTO_SUSPEND would cost. docs/reference/forecasts.md states each model."""
 
 from __future__ import annotations
 

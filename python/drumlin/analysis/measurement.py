@@ -1,4 +1,4 @@
-"""How layouts compare on one workload. docs/measuring.md defines each figure."""
+"""How layouts compare on one workload. docs/reference/measure.md defines each figure."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ _VERIFIED_KEYS = 3
 
 
 class AnalysisMethods:
-    """A base of drumlin.Connection. docs/notebooks.md describes the results."""
+    """A base of drumlin.Connection. docs/reference/notebooks.md describes the results."""
 
     _native: _native.Connection
 

@@ -1,4 +1,4 @@
-"""Turns a query history into a workload for one table. docs/workloads.md is its manual.
+"""Turns a query history into a workload for one table. docs/reference/workloads.md is its manual.
 
 A query flows one way:
 
