@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace drumlin {
 
@@ -14,6 +15,8 @@ struct InputFile {
   uint64_t size_bytes = 0;
   std::shared_ptr<const RemoteObject> remote;  // Null for a local file.
   std::string location;                        // Where a local file is opened, if not at `path`.
+  // The names of the folders that give it columns, such as year=2026, from the outermost.
+  std::vector<std::string> key_folders;
 };
 
 }  // namespace drumlin

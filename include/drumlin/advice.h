@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "drumlin/clustering.h"  // IWYU pragma: export
+#include "drumlin/clustering.h"   // IWYU pragma: export
+#include "drumlin/csv_options.h"  // IWYU pragma: export
 #include "drumlin/export.h"
 
 namespace drumlin {
@@ -31,6 +32,9 @@ struct AdviceSettings {
 
   // How many of the best keys to build and measure, on temporary copies.
   uint64_t verify = 0;
+
+  TextOptions text;            // How `workload` is written.
+  bool folder_columns = true;  // For Parquet files, as in LoadSettings.
 };
 
 // A figure with its 95% interval.

@@ -23,6 +23,7 @@ struct ClusteringSettings {
   bool exact = false;
   ParquetUnit unit = ParquetUnit::kRowGroup;
   uint64_t max_drawn_ranges = 200;
+  bool folder_columns = true;  // For Parquet files, as in LoadSettings.
 };
 
 struct ClusteringDepth {

@@ -107,9 +107,9 @@ class DRUMLIN_API Connection {
   RekeyReport Rekey();
 
   // The columns of a table, or of Parquet files. `path` is a file, a folder or a glob, here and in
-  // the calls below, which read it in place.
+  // the calls below, which read it in place. `folder_columns` is as in LoadSettings.
   std::vector<ResultColumn> Columns(std::string_view table);
-  std::vector<ResultColumn> ColumnsOfFiles(const std::string& path);
+  std::vector<ResultColumn> ColumnsOfFiles(const std::string& path, bool folder_columns = true);
 
   // Measures how the partitions overlap under a key.
   ClusteringReport Clustering(std::string_view table, const ClusteringSettings& settings = {});

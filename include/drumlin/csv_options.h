@@ -1,4 +1,4 @@
-// How CSV files are read. Plain values.
+// How CSV and other text files are read. Plain values.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,15 @@ struct CsvOptions {
   DateOrder date_order = DateOrder::kDetect;        // --date-order dmy|mdy
   DecimalMark decimal_mark = DecimalMark::kDetect;  // --decimal-mark point|comma
   bool all_text = false;                            // --all-text: infer no type but VARCHAR.
+  // --keep-empty-rows: a row of delimiters alone is a row of NULLs, and is not passed over.
+  bool keep_empty_rows = false;
+};
+
+// The same three options for a workload or a list of arrivals.
+struct TextOptions {
+  TextEncoding encoding = TextEncoding::kDetect;
+  DateOrder date_order = DateOrder::kDetect;
+  DecimalMark decimal_mark = DecimalMark::kDetect;
 };
 
 }  // namespace drumlin

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "drumlin/csv_options.h"  // IWYU pragma: export
 #include "drumlin/export.h"
 
 namespace drumlin {
@@ -90,6 +91,8 @@ struct SuspendSettings {
   std::optional<double> warm_seconds;
   std::optional<std::string> measurement;     // The JSON of a Measurement.
   std::optional<std::string> measured_table;  // The name of one of its tables. Empty: the first.
+
+  TextOptions text;  // How `arrivals` is written.
 };
 
 struct SuspendCost {

@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "drumlin/advice.h"  // IWYU pragma: export
+#include "drumlin/advice.h"       // IWYU pragma: export
+#include "drumlin/csv_options.h"  // IWYU pragma: export
 #include "drumlin/export.h"
 
 namespace drumlin {
@@ -27,6 +28,7 @@ struct MeasureSettings {
   bool cold = true;    // Whether to make the cold runs.
   std::optional<uint64_t> seed;  // Of the order of runs. Empty: a new one.
   std::string command;           // Only recorded.
+  TextOptions text;              // How `workload` is written.
 };
 
 // The time of a run is the weighted mean of its queries' times.

@@ -25,6 +25,8 @@ struct LoadSettings {
   // are sorted by it. Without it, rows keep their order, even where the table has a key.
   std::optional<std::string> cluster_by;
   CsvOptions csv;
+  // A folder named as Hive does, such as year=2026, gives the files in it a column.
+  bool folder_columns = true;
 };
 
 struct LoadReport {
