@@ -8,7 +8,7 @@
 namespace drumlin {
 
 struct CheckFinding {
-  std::string file;     // The path of a partition file, or of the catalog.
+  std::string file;     // Its path, or its URL in a remote store.
   std::string table;    // Empty where it concerns no one table.
   std::string message;  // Complete in itself: it names the file too.
 };
@@ -18,6 +18,8 @@ struct CheckFindings {
   std::vector<CheckFinding> problems;
   // What does no harm, such as files that no table refers to.
   std::vector<CheckFinding> notes;
+  // The catalog's ids of the partition files that have a problem, ascending.
+  std::vector<int64_t> damaged_file_ids;
 
   // What was checked. Files and their rows include those of dropped tables.
   uint64_t tables = 0;

@@ -13,6 +13,8 @@ class DbFolder {
 
   const std::string& path() const { return path_; }
   std::string catalog() const { return path_ + "/catalog.sqlite"; }
+  // Says how far the catalog has come, so that one that has lost its last writes is noticed.
+  std::string catalog_mark() const { return path_ + "/catalog.mark"; }
   std::string data() const { return path_ + "/data"; }
   std::string leases() const { return path_ + "/leases"; }
   // Names the remote store, which then takes the place of data().

@@ -59,6 +59,12 @@ std::vector<uint64_t> QueryHistory::ListLogs() const {
   return numbers;
 }
 
+std::vector<std::string> QueryHistory::LogPaths() const {
+  std::vector<std::string> paths;
+  for (const uint64_t number : ListLogs()) paths.push_back(LogPath(number));
+  return paths;
+}
+
 Buffer QueryHistory::ReadLog(uint64_t number) const {
   const std::optional<PosixFile> log = PosixFile::OpenIfPresent(LogPath(number), O_RDONLY);
   if (!log) return {};

@@ -35,7 +35,7 @@ class QueryHistory {
   // history never fails a statement.
   void End(const StatementRecord& record) noexcept;
 
-  // The statements that have ended, in that order.
+  // The statements that have ended, in that order. Throws kCorruption if a record was changed.
   void ForEach(const std::function<void(StatementRecord&)>& visit) const;
 
   // The statement has ended in any process, or is still running on this open database, and then has
@@ -45,6 +45,9 @@ class QueryHistory {
     int64_t seen_version = 0;
   };
   std::optional<Start> FindStart(std::string_view id) const;
+
+  // Oldest first.
+  std::vector<std::string> LogPaths() const;
 
   // Seals every record afresh, under the current database key.
   void Reseal() const;

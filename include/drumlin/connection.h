@@ -35,6 +35,21 @@ struct CheckReport {
     std::string message;  // Complete in itself: it names the file too.
   };
 
+  // A table that holds a damaged partition, now or in its history.
+  struct DamagedTable {
+    std::string table;
+    bool is_dropped = false;
+    int64_t version = 0;  // Its latest.
+    // The newest version that can be read whole and is still kept. Empty if there is none.
+    std::optional<int64_t> last_whole_version;
+    // Of that version: when it was committed, as the `time` that Recover takes, and its rows.
+    std::string committed_on;
+    uint64_t rows = 0;
+    // The `drumlin recover` line that makes a new table of it. Empty if there is none, or if that
+    // version is the latest.
+    std::string recover_command;
+  };
+
   // What was checked.
   uint64_t tables = 0;
   uint64_t partitions = 0;
@@ -43,6 +58,7 @@ struct CheckReport {
 
   std::vector<Finding> problems;  // The database is sound exactly when there is none.
   std::vector<Finding> notes;     // What does no harm, such as files left by a killed load.
+  std::vector<DamagedTable> damaged_tables;  // By name.
 };
 
 class DRUMLIN_API Connection {
@@ -82,7 +98,7 @@ class DRUMLIN_API Connection {
   ExportReport Export(std::string_view table, const std::string& path,
                       const ExportSettings& settings = {});
 
-  // Verifies the catalog, and every byte and statistic of every partition.
+  // Verifies the catalog, every byte and statistic of every partition, and the files beside them.
   CheckReport Check();
 
   // Reclusters the tables that have a key and are not suspended, and merges small partitions. Then

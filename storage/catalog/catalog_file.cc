@@ -35,6 +35,8 @@ CatalogFile::Transaction::~Transaction() {
   if (connection_ != nullptr) catalog_.ReturnConnection(std::move(connection_));
 }
 
+void CatalogFile::Transaction::Commit() { connection_->Run("COMMIT"); }
+
 CatalogFile::CatalogFile(DbFolder folder, std::shared_ptr<const RootKey> root_key)
     : folder_(std::move(folder)),
       keys_(std::make_unique<Keyring>(folder_.path(), std::move(root_key))) {}

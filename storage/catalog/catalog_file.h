@@ -25,7 +25,7 @@ class CatalogFile {
     ~Transaction();
 
     SqliteConnection& sql() const { return *connection_; }
-    void Commit() { connection_->Run("COMMIT"); }
+    void Commit();
 
    private:
     friend class CatalogFile;
@@ -34,6 +34,7 @@ class CatalogFile {
     CatalogFile& catalog_;
     std::unique_lock<std::mutex> turn_;
     std::unique_ptr<SqliteConnection> connection_;
+    int64_t rows_changed_before_ = 0;
   };
 
   // Opens nothing yet.
@@ -64,6 +65,7 @@ class CatalogFile {
   const OwningProcess process_;
   std::atomic<bool> exists_ = false;
   std::atomic<bool> prepared_ = false;
+  std::atomic<bool> has_reached_mark_ = false;
   // Threads queue here, rather than in SQLite's busy handler, which sleeps and polls.
   std::mutex writer_mutex_;
 
