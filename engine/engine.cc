@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "core/error.h"
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 #include "engine/remote/db_store.h"
 #include "engine/results/result_cache.h"
 #include "storage/catalog/catalog_file.h"
-#include "storage/encryption/keyring.h"
+#include "storage/catalog/keyring.h"
 #include "storage/maintenance/reader_lease_file.h"
 
 namespace drumlin {

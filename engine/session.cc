@@ -1,6 +1,6 @@
 #include "engine/session.h"
 
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 
 namespace drumlin {
 

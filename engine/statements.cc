@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/error.h"
-#include "engine/changes/stream_statements.h"
 #include "engine/ddl/statements.h"
+#include "engine/ddl/stream_statements.h"
 #include "engine/dml/dml_statements.h"
 #include "engine/explain.h"
 #include "engine/lookup.h"

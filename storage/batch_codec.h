@@ -2,21 +2,11 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "core/column.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
-
-inline void PutText(std::string_view text, Buffer& out) {
-  PutCounted(text.data(), text.size(), out);
-}
-inline std::string_view AsText(std::span<const uint8_t> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-inline std::string ReadText(WireReader& in) { return std::string(AsText(in.Counted())); }
 
 void PutSchema(const Schema& schema, Buffer& out);
 Schema ReadSchema(WireReader& in);

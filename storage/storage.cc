@@ -1,9 +1,9 @@
 #include "storage/storage.h"
 
+#include "storage/catalog/keyring.h"
 #include "storage/catalog/timeline.h"
 #include "storage/check.h"
 #include "storage/commit/commit.h"
-#include "storage/encryption/keyring.h"
 #include "storage/partition/lineage.h"
 #include "storage/storage_state.h"
 #include "storage/write/table_writer.h"

@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "engine/api/handle_guard.h"
 #include "engine/dml/repeated_statement.h"
-#include "engine/recluster/maintain.h"
+#include "engine/maintain.h"
 #include "engine/recluster/recluster_statement.h"
 #include "engine/repair/table_repair.h"
 #include "engine/replication/promotion.h"

@@ -7,8 +7,8 @@
 #include "engine/api/temporary_folder.h"
 #include "engine/session.h"
 #include "storage/catalog/catalog_file.h"
+#include "storage/catalog/keyring.h"
 #include "storage/db_folder.h"
-#include "storage/encryption/keyring.h"
 
 namespace drumlin {
 namespace {

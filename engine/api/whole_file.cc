@@ -4,13 +4,13 @@
 
 #include "io/pending_file.h"
 #include "storage/posix_file.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 
 void WriteWholeFile(const std::string& path, std::string_view content) {
   PendingFile file(path);
-  PosixFile::Open(file.hidden_path(), O_WRONLY)
-      .WriteAt(0, {reinterpret_cast<const uint8_t*>(content.data()), content.size()});
+  PosixFile::Open(file.hidden_path(), O_WRONLY).WriteAt(0, AsBytes(content));
   file.Publish();
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "exec/operator.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 

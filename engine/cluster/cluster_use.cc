@@ -9,13 +9,14 @@
 #include "kernels/hash.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/partition/frame.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {
 
 uint64_t SeedOf(const ClusterWorker& worker) {
   const std::string& name = worker.name.empty() ? worker.address : worker.name;
-  return Checksum({reinterpret_cast<const uint8_t*>(name.data()), name.size()});
+  return Checksum(AsBytes(name));
 }
 
 }  // namespace

@@ -18,10 +18,6 @@ constexpr size_t kMaxParts = size_t{1} << 16;
 
 constexpr std::string_view kMalformed = "a task of the cluster, or a part of one, is malformed: ";
 
-std::span<const uint8_t> AsBytes(std::string_view text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
-}
-
 // `head` is in the clear. A checksum of all ends the message.
 std::string Enclose(const Buffer& head, const std::optional<SecretKey>& key,
                     std::string_view purpose, Buffer content) {

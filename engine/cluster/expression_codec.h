@@ -3,7 +3,7 @@
 #pragma once
 
 #include "functions/expression.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 

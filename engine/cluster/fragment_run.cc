@@ -7,6 +7,7 @@
 
 #include "exec/join/built_side.h"
 #include "exec/progress_meter.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 
@@ -88,8 +89,7 @@ Buffer FragmentRun::Take(Job& job, size_t task, uint64_t rows) {
   for (const TaskCounts& counts : result.counts) {
     if (counts.details.empty()) continue;
     ReadingTask([&] {
-      WireReader in(
-          {reinterpret_cast<const uint8_t*>(counts.details.data()), counts.details.size()});
+      WireReader in(AsBytes(counts.details));
       const uint64_t tag = in.Varint();
       if (tag < branches_.size()) branches_[tag].Count(ChainCounts::Read(in));
     });

@@ -6,12 +6,13 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/memory_budget.h"
 #include "core/spill.h"
-#include "storage/partition/wire.h"
 #include "storage/store.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 
@@ -63,6 +64,12 @@ struct TaskContext {
 };
 
 using TaskHandler = std::vector<Buffer> (*)(TaskContext& task);
+
+inline std::vector<Buffer> OnePart(Buffer part) {
+  std::vector<Buffer> parts;
+  parts.push_back(std::move(part));
+  return parts;
+}
 
 // Throws the kCorruption for bytes that no client or worker of this version writes.
 [[noreturn]] void FailMalformedTask(std::string_view what);

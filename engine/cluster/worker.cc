@@ -23,11 +23,7 @@
 namespace drumlin {
 namespace {
 
-std::vector<Buffer> HandOn(TaskContext& task) {
-  std::vector<Buffer> parts;
-  parts.push_back(Buffer::CopyOf(task.body));
-  return parts;
-}
+std::vector<Buffer> RunBroadcast(TaskContext& task) { return OnePart(Buffer::CopyOf(task.body)); }
 
 struct HandlerRow {
   TaskKind kind;
@@ -35,7 +31,7 @@ struct HandlerRow {
 };
 
 constexpr HandlerRow kHandlers[] = {
-    {TaskKind::kBroadcast, HandOn},           {TaskKind::kFragment, RunFragment},
+    {TaskKind::kBroadcast, RunBroadcast},     {TaskKind::kFragment, RunFragment},
     {TaskKind::kFingerprint, RunFingerprint}, {TaskKind::kCutText, RunCutText},
     {TaskKind::kSurveyText, RunSurveyText},   {TaskKind::kDescribe, RunDescribe},
     {TaskKind::kLoadShare, RunLoadShare},     {TaskKind::kSampleKeys, RunSampleKeys},

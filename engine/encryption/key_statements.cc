@@ -4,12 +4,12 @@
 
 #include "core/error.h"
 #include "engine/encryption/old_key_copies.h"
-#include "engine/recluster/recluster_log.h"
 #include "engine/remote/remote_maintenance.h"
 #include "engine/results/result_cache.h"
+#include "engine/system/recluster_log.h"
 #include "storage/cache/dropped_caches.h"
-#include "storage/encryption/key_changes.h"
-#include "storage/encryption/rekey.h"
+#include "storage/catalog/key_changes.h"
+#include "storage/maintenance/rekey.h"
 #include "storage/maintenance/retired_files.h"
 
 namespace drumlin {

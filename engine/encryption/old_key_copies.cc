@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "engine/remote/remote_maintenance.h"
 #include "storage/catalog/catalog_file.h"
-#include "storage/encryption/keyring.h"
+#include "storage/catalog/keyring.h"
 #include "storage/replication/refresh_files.h"
 
 namespace drumlin {

@@ -2,7 +2,7 @@
 // While one lives, the background does nothing. One thread at a time.
 #pragma once
 
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 #include "engine/recluster/table_pass.h"
 #include "engine/statement_run.h"
 

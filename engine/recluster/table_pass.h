@@ -8,8 +8,8 @@
 
 #include "drumlin/maintenance.h"
 #include "engine/engine.h"
-#include "engine/recluster/metered_arena.h"
 #include "engine/session_settings.h"
+#include "engine/warehouses/metered_arena.h"
 #include "layout/recluster/policy.h"
 
 namespace drumlin {

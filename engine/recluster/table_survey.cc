@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "engine/advice/workload_binder.h"
-#include "engine/recluster/partition_rows.h"
 #include "layout/depth.h"
 #include "planner/pruning.h"
-#include "storage/write/partition_cutter.h"
 
 namespace drumlin {
 namespace {
@@ -15,7 +13,6 @@ using RangeState = RecordedRanges::State;
 
 // Enough to tell a busy range from a quiet one, and each costs a pruning of the table.
 constexpr size_t kPastQueries = 500;
-constexpr size_t kWidthSamplePartitions = 4;
 
 uint64_t StringBytes(const Column& strings, size_t row) {
   return strings.IsNull(row) ? 0 : strings.values<std::string_view>()[row].size();
@@ -74,19 +71,6 @@ void AddRanges(const StoredTable& table, const ClusteringKey& key, RangeOptions 
   survey.average_depth = MeasureDepth(ranges).average_depth;
 }
 
-double AverageStringBytes(const StoredTable& table, size_t partition, size_t column,
-                          RowWidth width) {
-  const uint64_t rows = table.zones().row_counts[partition];
-  if (width == RowWidth::kGuessed) {
-    return static_cast<double>(table.ChunkBytes(partition, column)) / static_cast<double>(rows);
-  }
-  const Column strings =
-      DecodeRows(table.ReadChunk(partition, column).chunk, 0, std::min<size_t>(rows, kBlockRows));
-  uint64_t bytes = 0;
-  for (size_t row = 0; row < strings.size(); ++row) bytes += StringBytes(strings, row);
-  return static_cast<double>(bytes) / static_cast<double>(strings.size());
-}
-
 }  // namespace
 
 TableSurvey Survey(const StoredTable& table, const ClusteringKey* key,
@@ -120,25 +104,6 @@ double CountPastScans(Engine& engine, const std::shared_ptr<const StoredTable>& 
     }
   }
   return queries;
-}
-
-double NaturalRowBytes(const StoredTable& table, RowWidth width) {
-  const std::vector<uint64_t>& rows = table.zones().row_counts;
-  const size_t samples = std::min(rows.size(), kWidthSamplePartitions);
-  double sampled_rows = 0;
-  double sampled_bytes = 0;
-  for (size_t sample = 0; sample < samples; ++sample) {
-    const size_t partition = sample * rows.size() / samples;
-    double row_bytes = 0;
-    for (size_t column = 0; column < table.schema().size(); ++column) {
-      const Type type = table.schema()[column].type;
-      row_bytes += static_cast<double>(NaturalBytes(type));
-      if (type.IsString()) row_bytes += AverageStringBytes(table, partition, column, width);
-    }
-    sampled_rows += static_cast<double>(rows[partition]);
-    sampled_bytes += static_cast<double>(rows[partition]) * row_bytes;
-  }
-  return sampled_bytes / sampled_rows;
 }
 
 }  // namespace drumlin

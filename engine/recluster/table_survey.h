@@ -24,12 +24,4 @@ TableSurvey Survey(const StoredTable& table, const ClusteringKey* key, const Ran
 double CountPastScans(Engine& engine, const std::shared_ptr<const StoredTable>& table,
                       const ClusteringKey& key, std::span<PartitionShape> partitions);
 
-enum class RowWidth : uint8_t {
-  kGuessed,  // From the catalog. It is low for long strings that compress well.
-  kSampled,  // Reads the string columns of a few partitions.
-};
-
-// The bytes of an average row, as they count towards a partition's size. The table has rows.
-double NaturalRowBytes(const StoredTable& table, RowWidth width);
-
 }  // namespace drumlin

@@ -1,18 +1,17 @@
-// Makes a DB, restores one from its store, or hands a store to a folder.
+#include "engine/remote/initialize.h"
+
 #include <unordered_set>
 
 #include "core/clock.h"
 #include "core/error.h"
-#include "drumlin/object_storage.h"
-#include "engine/api/handle_guard.h"
 #include "engine/remote/catalog_snapshots.h"
 #include "engine/remote/ownership.h"
 #include "engine/remote/remote_maintenance.h"
 #include "storage/catalog/catalog_file.h"
+#include "storage/catalog/keyring.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
 #include "storage/catalog/timeline.h"
-#include "storage/encryption/keyring.h"
 
 namespace drumlin {
 namespace {
@@ -189,8 +188,7 @@ void Adopt(const DbFolder& folder, const StorePrefix& prefix, const Keyring& key
 
 }  // namespace
 
-InitReport InitializeDatabase(const std::string& path, const InitSettings& settings) {
-  const OpenDatabaseMark mark;
+InitReport InitializeFolder(const std::string& path, const InitSettings& settings) {
   const DbFolder folder(path);
   Keyring keys(folder.path(), ReadKeyFile(settings.key_file));
   InitReport report{.folder = folder.path()};

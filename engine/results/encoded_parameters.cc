@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "storage/batch_codec.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {
@@ -81,7 +82,7 @@ std::string EncodeParameters(const Parameters& parameters) {
 
 Parameters DecodeParameters(std::string_view bytes) {
   if (bytes.empty()) return {};
-  WireReader in({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
+  WireReader in(AsBytes(bytes));
   try {
     Parameters parameters;
     for (uint64_t left = in.Varint(); left > 0; --left) parameters.Add(ReadParameter(in));

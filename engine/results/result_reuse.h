@@ -10,7 +10,7 @@
 #include "core/column.h"
 #include "drumlin/parameter.h"
 #include "engine/results/result_store.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 

@@ -16,9 +16,9 @@
 
 #include "engine/results/shelf.h"
 #include "storage/catalog/catalog_file.h"
-#include "storage/encryption/side_file_seal.h"
+#include "storage/catalog/side_file_seal.h"
 #include "storage/file_id.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {

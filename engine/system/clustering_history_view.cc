@@ -1,6 +1,6 @@
 // AUTOMATIC_CLUSTERING_HISTORY. docs/reference/reclustering.md says what each column means.
 #include "core/names.h"
-#include "engine/recluster/recluster_log.h"
+#include "engine/system/recluster_log.h"
 #include "engine/system/system_view.h"
 
 namespace drumlin {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 #include "engine/results/encoded_parameters.h"
 #include "engine/statement_profile.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "storage/partition/frame.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "core/utf8.h"
 #include "engine/system/log_framing.h"
-#include "storage/encryption/side_file_seal.h"
+#include "storage/catalog/side_file_seal.h"
 
 namespace drumlin {
 namespace {

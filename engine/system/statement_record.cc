@@ -6,7 +6,7 @@
 #include "core/utf8.h"
 #include "engine/system/log_framing.h"
 #include "storage/partition/frame.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 #include "engine/warehouses/properties.h"
 #include "storage/page_cache.h"
 

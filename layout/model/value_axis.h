@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/zone_map.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 

@@ -6,6 +6,7 @@
 
 #include "core/names.h"
 #include "storage/cache/fetcher.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {
@@ -25,8 +26,7 @@ std::string DiskCacheFolder(const std::string& db_folder, std::string_view wareh
   if (!name.empty() && name.size() <= kMaxPlainLength && std::ranges::all_of(name, is_plain)) {
     return db_folder + "/cache/" + name;
   }
-  return fmt::format("{}/cache/named-{:016x}", db_folder,
-                     Checksum({reinterpret_cast<const uint8_t*>(name.data()), name.size()}));
+  return fmt::format("{}/cache/named-{:016x}", db_folder, Checksum(AsBytes(name)));
 }
 
 DataCache::DataCache(const DataCacheOptions& options)

@@ -1,9 +1,9 @@
 #include "storage/catalog/catalog_file.h"
 
 #include "core/error.h"
+#include "storage/catalog/keyring.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
-#include "storage/encryption/keyring.h"
 #include "storage/posix_file.h"
 
 namespace drumlin {

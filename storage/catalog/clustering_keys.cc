@@ -1,6 +1,6 @@
 #include "storage/catalog/clustering_keys.h"
 
-#include "storage/encryption/sealed_values.h"
+#include "storage/catalog/sealed_values.h"
 #include "storage/partition/partition_file.h"
 #include "storage/partition/stored_value.h"
 

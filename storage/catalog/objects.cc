@@ -1,8 +1,8 @@
 #include "storage/catalog/objects.h"
 
 #include "core/error.h"
+#include "storage/catalog/sealed_values.h"
 #include "storage/catalog/timeline.h"
-#include "storage/encryption/sealed_values.h"
 
 namespace drumlin {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/error.h"
 #include "storage/catalog/clustering_keys.h"
-#include "storage/encryption/file_keys.h"
-#include "storage/encryption/sealed_values.h"
+#include "storage/catalog/file_keys.h"
+#include "storage/catalog/sealed_values.h"
 #include "storage/partition/partition_file.h"
 
 namespace drumlin {

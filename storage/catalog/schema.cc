@@ -1,7 +1,7 @@
 #include "storage/catalog/schema.h"
 
 #include "core/error.h"
-#include "storage/encryption/key_changes.h"
+#include "storage/catalog/key_changes.h"
 
 namespace drumlin {
 namespace {

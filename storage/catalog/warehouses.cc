@@ -4,7 +4,7 @@
 
 #include "core/names.h"
 #include "storage/catalog/catalog_file.h"
-#include "storage/encryption/sealed_values.h"
+#include "storage/catalog/sealed_values.h"
 
 namespace drumlin {
 namespace {

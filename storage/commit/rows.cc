@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "storage/catalog/file_keys.h"
+#include "storage/catalog/sealed_values.h"
 #include "storage/commit/version_writer.h"
-#include "storage/encryption/file_keys.h"
-#include "storage/encryption/sealed_values.h"
 #include "storage/partition/lineage.h"
 #include "storage/partition/widening.h"
 #include "storage/write/staged_files.h"

@@ -2,9 +2,9 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "storage/catalog/objects.h"
+#include "storage/catalog/sealed_values.h"
 #include "storage/catalog/timeline.h"
 #include "storage/commit/version_writer.h"
-#include "storage/encryption/sealed_values.h"
 
 namespace drumlin {
 

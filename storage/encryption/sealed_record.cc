@@ -1,6 +1,6 @@
 #include "storage/encryption/sealed_record.h"
 
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {
@@ -29,8 +29,7 @@ std::optional<Buffer> UnsealRecord(const Keyring& keys, std::string_view purpose
 
 std::string SealRecordAsText(const NamedKey& key, std::string_view purpose,
                              std::string_view plain) {
-  const Buffer sealed =
-      SealRecord(key, purpose, {reinterpret_cast<const uint8_t*>(plain.data()), plain.size()});
+  const Buffer sealed = SealRecord(key, purpose, AsBytes(plain));
   std::string text;
   text.reserve(2 * sealed.size());
   for (const uint8_t byte : sealed.bytes()) text.append({kDigits[byte >> 4], kDigits[byte & 15]});

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "storage/catalog/keyring.h"
 #include "storage/encryption/cipher.h"
-#include "storage/encryption/keyring.h"
 
 namespace drumlin {
 

@@ -13,8 +13,8 @@
 #include "storage/catalog/records.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/partition/frame.h"
-#include "storage/partition/wire.h"
 #include "storage/replication/incoming_files.h"
+#include "storage/wire.h"
 #include "storage/write/lease.h"
 #include "storage/write/write_tag.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/value.h"
-#include "storage/partition/wire.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 

@@ -5,8 +5,8 @@
 #include "core/error.h"
 #include "storage/catalog/consistency.h"
 #include "storage/catalog/file_generation.h"
+#include "storage/catalog/key_changes.h"
 #include "storage/catalog/timeline.h"
-#include "storage/encryption/key_changes.h"
 
 namespace drumlin {
 namespace {

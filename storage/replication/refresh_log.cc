@@ -1,6 +1,6 @@
 #include "storage/replication/refresh_log.h"
 
-#include "storage/encryption/sealed_values.h"
+#include "storage/catalog/sealed_values.h"
 
 namespace drumlin {
 namespace {

@@ -9,9 +9,9 @@
 #include "core/names.h"
 #include "storage/catalog/consistency.h"
 #include "storage/catalog/file_generation.h"
+#include "storage/catalog/keyring.h"
 #include "storage/catalog/objects.h"
 #include "storage/catalog/timeline.h"
-#include "storage/encryption/keyring.h"
 #include "storage/maintenance/maintenance.h"
 #include "storage/maintenance/reader_lease_file.h"
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "storage/file_id.h"
+#include "storage/wire.h"
 #include "storage/write/write_tag.h"
 
 namespace drumlin {
@@ -32,7 +33,7 @@ WriterLease::WriterLease(const std::string& leases_folder) : lease_(leases_folde
 
 void WriterLease::Announce(const std::string& name) {
   const std::string line = name + '\n';
-  const std::span<const uint8_t> bytes(reinterpret_cast<const uint8_t*>(line.data()), line.size());
+  const std::span<const uint8_t> bytes = AsBytes(line);
   const std::lock_guard lock(mutex_);
   lease_.file().Append({&bytes, 1});
 }

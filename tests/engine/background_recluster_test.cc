@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 #include "engine/recluster/table_pass.h"
 #include "engine/statement_cursor.h"
 #include "tests/engine/recluster_fixture.h"

@@ -7,9 +7,9 @@
 
 #include "storage/encryption/cipher.h"
 #include "storage/encryption/key_file.h"
-#include "storage/encryption/rekey.h"
 #include "storage/maintenance/maintenance.h"
 #include "storage/maintenance/reader_lease_file.h"
+#include "storage/maintenance/rekey.h"
 #include "storage/partition/partition_file.h"
 #include "storage/partition/sealed_chunks.h"
 #include "tests/storage/fixture.h"

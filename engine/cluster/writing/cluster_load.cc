@@ -9,7 +9,7 @@
 #include "engine/cluster/writing/portable_input.h"
 #include "engine/cluster/writing/task_fields.h"
 #include "engine/cluster/writing/task_memory.h"
-#include "engine/recluster/table_survey.h"
+#include "engine/partition_rows.h"
 #include "engine/statement_run.h"
 #include "io/file_portions.h"
 #include "storage/snapshot/loaded_table.h"

@@ -58,10 +58,4 @@ inline Batch ReadColumns(WireReader& in) {
   return ReadRows(schema, in, nullptr);
 }
 
-inline std::vector<Buffer> OnePart(Buffer part) {
-  std::vector<Buffer> parts;
-  parts.push_back(std::move(part));
-  return parts;
-}
-
 }  // namespace drumlin

@@ -1,4 +1,4 @@
-#include "storage/encryption/sealed_values.h"
+#include "storage/catalog/sealed_values.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "engine/recluster/metered_arena.h"
+#include "engine/warehouses/metered_arena.h"
 
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_scheduler_observer.h>

@@ -1,4 +1,4 @@
-#include "engine/changes/stream_statements.h"
+#include "engine/ddl/stream_statements.h"
 
 #include "core/error.h"
 #include "engine/changes/change_reads.h"

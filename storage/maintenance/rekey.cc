@@ -1,4 +1,4 @@
-#include "storage/encryption/rekey.h"
+#include "storage/maintenance/rekey.h"
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -12,10 +12,10 @@
 #include "storage/cache/data_cache.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/file_generation.h"
+#include "storage/catalog/file_keys.h"
+#include "storage/catalog/key_changes.h"
 #include "storage/catalog/records.h"
-#include "storage/encryption/file_keys.h"
-#include "storage/encryption/key_changes.h"
-#include "storage/encryption/sealed_values.h"
+#include "storage/catalog/sealed_values.h"
 #include "storage/partition/partition_file.h"
 #include "storage/partition/sealed_chunks.h"
 #include "storage/write/staged_files.h"

@@ -1,4 +1,4 @@
-#include "storage/encryption/keyring.h"
+#include "storage/catalog/keyring.h"
 
 #include <array>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "engine/recluster/partition_rows.h"
+#include "engine/partition_rows.h"
 
 #include <algorithm>
 #include <mutex>
@@ -6,9 +6,12 @@
 #include <utility>
 
 #include "kernels/selection.h"
+#include "storage/write/partition_cutter.h"
 
 namespace drumlin {
 namespace {
+
+constexpr size_t kWidthSamplePartitions = 4;
 
 void CopyViews(const Vector& strings, size_t rows, size_t first_row, Column& column) {
   std::copy_n(strings.As<std::string_view>(), rows, column.values<std::string_view>() + first_row);
@@ -19,7 +22,41 @@ void CopyViews(const Vector& strings, size_t rows, size_t first_row, Column& col
   }
 }
 
+double AverageStringBytes(const StoredTable& table, size_t partition, size_t column,
+                          RowWidth width) {
+  const uint64_t rows = table.zones().row_counts[partition];
+  if (width == RowWidth::kGuessed) {
+    return static_cast<double>(table.ChunkBytes(partition, column)) / static_cast<double>(rows);
+  }
+  const Column strings =
+      DecodeRows(table.ReadChunk(partition, column).chunk, 0, std::min<size_t>(rows, kBlockRows));
+  uint64_t bytes = 0;
+  for (size_t row = 0; row < strings.size(); ++row) {
+    if (!strings.IsNull(row)) bytes += strings.values<std::string_view>()[row].size();
+  }
+  return static_cast<double>(bytes) / static_cast<double>(strings.size());
+}
+
 }  // namespace
+
+double NaturalRowBytes(const StoredTable& table, RowWidth width) {
+  const std::vector<uint64_t>& rows = table.zones().row_counts;
+  const size_t samples = std::min(rows.size(), kWidthSamplePartitions);
+  double sampled_rows = 0;
+  double sampled_bytes = 0;
+  for (size_t sample = 0; sample < samples; ++sample) {
+    const size_t partition = sample * rows.size() / samples;
+    double row_bytes = 0;
+    for (size_t column = 0; column < table.schema().size(); ++column) {
+      const Type type = table.schema()[column].type;
+      row_bytes += static_cast<double>(NaturalBytes(type));
+      if (type.IsString()) row_bytes += AverageStringBytes(table, partition, column, width);
+    }
+    sampled_rows += static_cast<double>(rows[partition]);
+    sampled_bytes += static_cast<double>(rows[partition]) * row_bytes;
+  }
+  return sampled_bytes / sampled_rows;
+}
 
 size_t BatchRowsWithin(const MemoryBudget& memory, double row_bytes, size_t most_rows) {
   // Decoded, and with their lineage, narrow rows take several times their natural size.

@@ -1,4 +1,4 @@
-#include "storage/encryption/key_changes.h"
+#include "storage/catalog/key_changes.h"
 
 #include <set>
 #include <vector>

@@ -45,10 +45,8 @@ class Keyring {
   void Unlock(SqliteConnection& sql);
   // Whether that has ever succeeded.
   bool is_unlocked() const { return is_unlocked_; }
-  // The same for a root key that another process may have replaced. Null where it has, unless the
-  // key file has the new key by now.
-  std::shared_ptr<const RootKey> RootInForce(SqliteConnection& sql);
-  // Throws kIo in place of null.
+  // The root key that opens the catalog now. Where another process has replaced it, the key file is
+  // read again; a kIo if that does not have the new key.
   std::shared_ptr<const RootKey> RequireRootInForce(SqliteConnection& sql);
 
   // As of the latest Unlock, if there was one.
@@ -64,6 +62,8 @@ class Keyring {
   NamedKey CurrentTableKey(SqliteConnection& sql, int64_t table_id);
 
  private:
+  // Null where RequireRootInForce throws kIo.
+  std::shared_ptr<const RootKey> RootInForce(SqliteConnection& sql);
   void LoadDatabaseKeys(SqliteConnection& sql, int64_t current_id);
 
   const std::string db_;

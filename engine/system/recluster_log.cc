@@ -1,4 +1,4 @@
-#include "engine/recluster/recluster_log.h"
+#include "engine/system/recluster_log.h"
 
 #include <fcntl.h>
 
@@ -10,8 +10,9 @@
 
 #include "drumlin/whole_file.h"
 #include "storage/catalog/catalog_file.h"
-#include "storage/encryption/side_file_seal.h"
+#include "storage/catalog/side_file_seal.h"
 #include "storage/posix_file.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {
@@ -68,7 +69,7 @@ void Append(const std::string& db_folder, const std::string& line) {
   std::array<uint8_t, 1> last = {'\n'};
   if (const auto size = log.Status().st_size; size > 0) log.ReadAt(size - 1, last);
   const std::string text = (last[0] == '\n' ? "" : "\n") + line + "\n";
-  const std::span bytes(reinterpret_cast<const uint8_t*>(text.data()), text.size());
+  const std::span<const uint8_t> bytes = AsBytes(text);
   log.Append({&bytes, 1});
   log.Sync();
   if (!status || is_full) folder.Sync();

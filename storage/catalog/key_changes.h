@@ -2,7 +2,7 @@
 // it is made wholly or not at all.
 #pragma once
 
-#include "storage/encryption/keyring.h"
+#include "storage/catalog/keyring.h"
 
 namespace drumlin {
 

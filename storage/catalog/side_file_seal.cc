@@ -1,4 +1,4 @@
-#include "storage/encryption/side_file_seal.h"
+#include "storage/catalog/side_file_seal.h"
 
 #include "core/error.h"
 #include "storage/catalog/catalog_file.h"

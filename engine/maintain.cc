@@ -1,4 +1,4 @@
-#include "engine/recluster/maintain.h"
+#include "engine/maintain.h"
 
 #include <fmt/format.h>
 

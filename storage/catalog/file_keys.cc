@@ -1,8 +1,8 @@
-#include "storage/encryption/file_keys.h"
+#include "storage/catalog/file_keys.h"
 
 #include "core/error.h"
+#include "storage/catalog/keyring.h"
 #include "storage/encryption/cipher.h"
-#include "storage/encryption/keyring.h"
 
 namespace drumlin {
 namespace {

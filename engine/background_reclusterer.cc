@@ -1,4 +1,4 @@
-#include "engine/recluster/background.h"
+#include "engine/background_reclusterer.h"
 
 #include <algorithm>
 #include <chrono>

@@ -16,6 +16,14 @@ namespace drumlin {
 // A batch of so many stays in the processor's cache.
 inline constexpr size_t kMaxBatchRows = size_t{64} << 10;
 
+enum class RowWidth : uint8_t {
+  kGuessed,  // From the catalog. It is low for long strings that compress well.
+  kSampled,  // Reads the string columns of a few partitions.
+};
+
+// The bytes of an average row, as they count towards a partition's size. The table has rows.
+double NaturalRowBytes(const StoredTable& table, RowWidth width);
+
 // For rows of that natural size, a batch that is far below the memory limit.
 size_t BatchRowsWithin(const MemoryBudget& memory, double row_bytes,
                        size_t most_rows = kMaxBatchRows);

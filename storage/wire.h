@@ -1,10 +1,12 @@
-// The fields of a partition's frame: little-endian integers, varints and counted bytes.
+// The fields of frames, records and tasks: little-endian integers, varints and counted bytes.
 // One thread at a time.
 #pragma once
 
 #include <bit>
 #include <cstring>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "core/buffer.h"
 #include "core/error.h"
@@ -12,6 +14,14 @@
 namespace drumlin {
 
 static_assert(std::endian::native == std::endian::little, "files are little-endian");
+
+inline std::span<const uint8_t> AsBytes(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view AsText(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 template <typename T>
 void PutFixed(const T& value, Buffer& out) {
@@ -27,6 +37,10 @@ inline void PutVarint(uint64_t value, Buffer& out) {
 inline void PutCounted(const void* bytes, size_t count, Buffer& out) {
   PutVarint(count, out);
   out.Append(bytes, count);
+}
+
+inline void PutText(std::string_view text, Buffer& out) {
+  PutCounted(text.data(), text.size(), out);
 }
 
 // Throws kCorruption where a field passes the end.
@@ -65,5 +79,7 @@ class WireReader {
  private:
   std::span<const uint8_t> rest_;
 };
+
+inline std::string ReadText(WireReader& in) { return std::string(AsText(in.Counted())); }
 
 }  // namespace drumlin
