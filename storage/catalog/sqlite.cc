@@ -55,7 +55,8 @@ void SqliteConnection::Close::operator()(sqlite3_stmt* statement) const {
   sqlite3_finalize(statement);
 }
 
-SqliteConnection::SqliteConnection(std::string path, SqliteAccess access) : path_(std::move(path)) {
+SqliteConnection::SqliteConnection(std::string path, SqliteAccess access)
+    : path_(std::move(path)), access_(access) {
   const bool writes = access == SqliteAccess::kReadWrite || access == SqliteAccess::kMemory;
   const int mode = writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
   sqlite3* connection = nullptr;

@@ -60,6 +60,7 @@ enum class SqliteAccess : uint8_t {
   kImmutable,   // Ignores a write-ahead log.
   kPrivateLog,  // Reads the log through an index of its own, in memory.
   kMemory,      // A new, empty database. The path only names it in messages.
+  kCopy,        // A copy of the file in memory, which needs no room on the file's disk.
 };
 
 class SqliteConnection {
@@ -68,6 +69,7 @@ class SqliteConnection {
   SqliteConnection(std::string path, SqliteAccess access);
 
   const std::string& path() const { return path_; }
+  SqliteAccess access() const { return access_; }
   bool in_transaction() const;
 
   // Those of the catalog that it reads. They must outlive it, and may be null for a plain one.
@@ -119,6 +121,7 @@ class SqliteConnection {
     void operator()(sqlite3_stmt* statement) const;
   };
 
+  void CopyFile();
   void Check(int code) const;
   sqlite3_stmt* Prepare(std::string_view sql);
 
@@ -133,6 +136,7 @@ class SqliteConnection {
   }
 
   std::string path_;
+  SqliteAccess access_;
   Keyring* keys_ = nullptr;
   std::unique_ptr<sqlite3, Close> connection_;
   std::unordered_map<std::string_view, std::unique_ptr<sqlite3_stmt, Close>> statements_;
