@@ -169,6 +169,9 @@ class StatementRun : public TableResolver {
   // False if a commit changed nothing.
   bool Apply(std::vector<TableChange> changes);
   bool Apply(TableChange change);
+  // Says that the statement's change stands, whatever goes wrong from here on.
+  void MarkCommitted() { has_committed_ = true; }
+  bool has_committed() const { return has_committed_; }
 
   // The query whose rows are the statement's result. Its scans report progress. Call these within
   // the warehouse's arena.
@@ -233,6 +236,7 @@ class StatementRun : public TableResolver {
   size_t inherited_locks_ = 0;  // Those of the transaction's earlier statements.
   bool can_restart_ = false;    // Within Execute, until the statement has an effect.
   bool is_dml_ = false;
+  bool has_committed_ = false;
   std::vector<TableChange> joined_;
 
   std::shared_ptr<ClusterUse> cluster_;

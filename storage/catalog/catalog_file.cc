@@ -22,9 +22,10 @@ SqliteAccess AccessForReadOnly(const std::string& path) {
 
 }  // namespace
 
-CatalogFile::Transaction::Transaction(CatalogFile& catalog, std::string_view begin,
-                                      std::unique_lock<std::mutex> turn)
-    : catalog_(catalog), turn_(std::move(turn)), connection_(catalog.TakeConnection()) {
+CatalogFile::Transaction::Transaction(CatalogFile& catalog,
+                                      std::unique_ptr<SqliteConnection> connection,
+                                      std::string_view begin, std::unique_lock<std::mutex> turn)
+    : catalog_(catalog), turn_(std::move(turn)), connection_(std::move(connection)) {
   connection_->Run(begin);
   // Each time, as a newer Drumlin may have changed the file. This first read fixes the snapshot.
   CheckCatalogFormat(*connection_);
@@ -35,7 +36,9 @@ CatalogFile::Transaction::~Transaction() {
   if (connection_ != nullptr) catalog_.ReturnConnection(std::move(connection_));
 }
 
-void CatalogFile::Transaction::Commit() { connection_->Run("COMMIT"); }
+void CatalogFile::Transaction::Commit(const std::function<void()>& /*on_undone*/) {
+  connection_->Run("COMMIT");
+}
 
 CatalogFile::CatalogFile(DbFolder folder, std::shared_ptr<const RootKey> root_key)
     : folder_(std::move(folder)),
@@ -77,13 +80,14 @@ void CatalogFile::PrepareForWriting() {
 
 std::optional<CatalogFile::Transaction> CatalogFile::BeginRead() {
   if (!Exists()) return std::nullopt;
-  return Transaction(*this, "BEGIN", {});
+  return Transaction(*this, TakeConnection(), "BEGIN", {});
 }
 
 CatalogFile::Transaction CatalogFile::BeginWrite() {
   PrepareForWriting();
+  std::unique_lock turn(writer_mutex_);
   // A deferred transaction would fail at once, without waiting, after another's commit.
-  return {*this, "BEGIN IMMEDIATE", std::unique_lock(writer_mutex_)};
+  return {*this, TakeConnection(), "BEGIN IMMEDIATE", std::move(turn)};
 }
 
 std::unique_ptr<SqliteConnection> CatalogFile::TakeConnection() {

@@ -26,11 +26,13 @@ class CatalogFile {
     ~Transaction();
 
     SqliteConnection& sql() const { return *connection_; }
-    void Commit();
+    // One that throws may yet have reached the disk. It calls `on_undone` where that is ruled out.
+    void Commit(const std::function<void()>& on_undone = {});
 
    private:
     friend class CatalogFile;
-    Transaction(CatalogFile& catalog, std::string_view begin, std::unique_lock<std::mutex> turn);
+    Transaction(CatalogFile& catalog, std::unique_ptr<SqliteConnection> connection,
+                std::string_view begin, std::unique_lock<std::mutex> turn);
 
     CatalogFile& catalog_;
     std::unique_lock<std::mutex> turn_;
@@ -57,7 +59,12 @@ class CatalogFile {
   // Waits for other writers, and makes the DB if need be.
   Transaction BeginWrite();
 
+  // After this, no crash takes back a commit that a reader has seen, or brings back one that was
+  // cut short. Call it before deleting a file for what the catalog says, but for one's own commit.
+  void Settle();
+
  private:
+  std::unique_ptr<SqliteConnection> Connect(SqliteAccess access);
   std::unique_ptr<SqliteConnection> TakeConnection();
   void ReturnConnection(std::unique_ptr<SqliteConnection> connection) noexcept;
 
