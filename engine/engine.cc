@@ -79,6 +79,10 @@ void Engine::RequireFolder() const {
   if (access(storage_.folder().c_str(), F_OK) != 0) FailNoDatabase();
 }
 
+void Engine::RequireDatabase() const {
+  if (!storage_.Exists()) FailNoDatabase();
+}
+
 void Engine::FailNoDatabase() const {
   Fail(ErrorKind::kIo, "there is no database at \"{}\"; a load or CREATE TABLE would make one",
        storage_.folder());

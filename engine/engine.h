@@ -37,9 +37,12 @@ class Engine {
   // Throws kIo if there is no database at the path: most likely the path is mistyped. A folder
   // that exists is a database with no table.
   void RequireFolder() const;
-  [[noreturn]] void FailNoDatabase() const;
+  // The same, but a folder that nothing has been written to is none.
+  void RequireDatabase() const;
 
  private:
+  [[noreturn]] void FailNoDatabase() const;
+
   ProcessCapacity capacity_;
   DatabaseOptions options_;
   std::unique_ptr<const Clock> clock_;

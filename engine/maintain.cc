@@ -78,7 +78,7 @@ std::vector<ReclusterReport> RewriteTables(StatementRun& run, std::exception_ptr
 }  // namespace
 
 MaintenanceReport MaintainDatabase(StatementRun& run) {
-  if (!run.storage().Exists()) run.engine().FailNoDatabase();
+  run.engine().RequireDatabase();
   MaintenanceReport report;
   // Deleting comes first too: it refuses a damaged catalog, and makes room on a full disk.
   DeleteFiles(run, report);

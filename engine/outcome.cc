@@ -1,5 +1,6 @@
 #include "engine/outcome.h"
 
+#include "core/ascii.h"
 #include "core/error.h"
 #include "functions/builder.h"
 
@@ -15,6 +16,19 @@ Outcome Outcome::Status(std::string sentence) {
   outcome.AddRow({Value::Varchar(std::move(sentence))});
   outcome.is_status = true;
   return outcome;
+}
+
+Outcome Outcome::Created(std::string_view noun, const std::string& name, bool created,
+                         const std::string& addition) {
+  if (!created) return Status(name + " already exists, statement succeeded.");
+  std::string sentence = std::string(noun) + " " + name + " successfully created" + addition + ".";
+  sentence.front() = AsciiUpper(sentence.front());
+  return Status(std::move(sentence));
+}
+
+Outcome Outcome::Dropped(const std::string& name, bool dropped) {
+  return Status(dropped ? name + " successfully dropped."
+                        : "Drop statement executed successfully (" + name + " already dropped).");
 }
 
 Outcome Outcome::Counts(const std::vector<std::pair<std::string, uint64_t>>& counts) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,11 @@ struct Outcome {
   static Outcome Table(Schema schema);
   // One VARCHAR named "status".
   static Outcome Status(std::string sentence = "Statement executed successfully.");
+  // "Table t successfully created.", or with `created` false, that it already exists.
+  static Outcome Created(std::string_view noun, const std::string& name, bool created,
+                         const std::string& addition = {});
+  // That it was dropped, or with `dropped` false, that it was gone already.
+  static Outcome Dropped(const std::string& name, bool dropped);
   // One row of named BIGINTs, such as "number of rows inserted".
   static Outcome Counts(const std::vector<std::pair<std::string, uint64_t>>& counts);
 
@@ -27,6 +33,7 @@ struct Outcome {
 };
 
 inline Value CountValue(uint64_t count) { return Value::BigInt(static_cast<int64_t>(count)); }
+inline Value FlagValue(bool yes) { return Value::Varchar(yes ? "Y" : "N"); }
 inline Value TimeValue(int64_t micros) { return Value::Exact(Type::TimestampTz(), micros); }
 
 // For SHOW ... LIKE: case is ignored, and no pattern matches every name.

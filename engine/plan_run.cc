@@ -1,3 +1,5 @@
+#include "engine/plan_run.h"
+
 #include <algorithm>
 #include <utility>
 

@@ -117,15 +117,7 @@ void StatementRun::RunUntilUnblocked(const std::function<void()>& work) {
 }
 
 QualifiedName StatementRun::Qualify(const syntax::TableName& name) const {
-  const std::vector<std::string>& parts = name.parts;
-  QualifiedName full{parts.back(), session_->schema, session_->database};
-  if (const ViewPlanner::Frame* frame = views_.innermost()) {
-    full.schema = frame->view.definition.context_schema;
-    full.database = frame->view.definition.context_database;
-  }
-  if (parts.size() >= 2) full.schema = parts[parts.size() - 2];
-  if (parts.size() == 3) full.database = parts[0];
-  return full;
+  return views_.Qualify(name, {{}, session_->schema, session_->database});
 }
 
 QualifiedName StatementRun::QualifyArgument(std::string_view name) const {

@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "engine/ddl/statements.h"
-#include "engine/ddl/stream_statements.h"
 #include "engine/dml/dml_statements.h"
 #include "engine/explain.h"
 #include "engine/lookup.h"
@@ -49,36 +48,6 @@ Outcome Handle(syntax::TransactionControl control, StatementRun& run) {
     transaction.Rollback();
   }
   return Outcome::Status();
-}
-
-Outcome Handle(const syntax::CreateTable& create, StatementRun& run) {
-  return CreateTable(create, run);
-}
-
-Outcome Handle(const syntax::CreateNamespace& create, StatementRun& run) {
-  return CreateNamespace(create, run);
-}
-
-Outcome Handle(const syntax::CreateView& create, StatementRun& run) {
-  return CreateView(create, run);
-}
-
-Outcome Handle(const syntax::CreateStream& create, StatementRun& run) {
-  return CreateStream(create, run);
-}
-
-Outcome Handle(const syntax::AlterTable& alter, StatementRun& run) {
-  return AlterTable(alter, run);
-}
-
-Outcome Handle(const syntax::Drop& drop, StatementRun& run) { return Drop(drop, run); }
-
-Outcome Handle(const syntax::Undrop& undrop, StatementRun& run) { return Undrop(undrop, run); }
-
-Outcome Handle(const syntax::Show& show, StatementRun& run) { return Show(show, run); }
-
-Outcome Handle(const syntax::Describe& describe, StatementRun& run) {
-  return Describe(describe, run);
 }
 
 Outcome Handle(const syntax::Use& use, StatementRun& run) {

@@ -1,4 +1,4 @@
-// What each kind of statement does. Stateless; call within Engine::Run.
+// What each kind of statement does. Stateless; call within StatementRun::Execute.
 #pragma once
 
 #include "engine/outcome.h"

@@ -1,4 +1,4 @@
-// Writes one version of one table to a file. Stateless; call within Engine::Run.
+// Writes one version of one table to a file. Stateless; call within StatementRun::Execute.
 #pragma once
 
 #include <string>

@@ -1,5 +1,5 @@
 // One load into one table, which it creates, replaces or appends to in one commit.
-// One thread at a time, within Engine::Run.
+// One thread at a time, within StatementRun::Execute.
 #pragma once
 
 #include <memory>

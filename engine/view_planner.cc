@@ -90,6 +90,19 @@ PlanPtr ViewPlanner::PlanWithin(const Frame& frame, const syntax::Query& query) 
   return NameColumns(std::move(plan), frame.view.definition.column_names, query.position);
 }
 
+QualifiedName ViewPlanner::Qualify(const syntax::TableName& name,
+                                   const QualifiedName& neighbour) const {
+  const std::vector<std::string>& parts = name.parts;
+  QualifiedName full{parts.back(), neighbour.schema, neighbour.database};
+  if (const Frame* frame = innermost()) {
+    full.schema = frame->view.definition.context_schema;
+    full.database = frame->view.definition.context_database;
+  }
+  if (parts.size() >= 2) full.schema = parts[parts.size() - 2];
+  if (parts.size() == 3) full.database = parts[0];
+  return full;
+}
+
 Error ViewPlanner::Locate(const Error& error) const {
   Position position = error.position();
   std::string innermost;

@@ -33,6 +33,9 @@ class ViewPlanner {
   // Null outside any view.
   const Frame* innermost() const { return frames_.empty() ? nullptr : &frames_.back(); }
 
+  // Fills in the database and schema of the view that is being planned, or else of `neighbour`.
+  QualifiedName Qualify(const syntax::TableName& name, const QualifiedName& neighbour) const;
+
   // An error within a view's text moves to where the statement names the view, and says so.
   Error Locate(const Error& error) const;
 

@@ -46,7 +46,7 @@ Json CandidateJson(const Candidate& candidate) {
                {"upkeep_bytes_per_day", candidate.upkeep_bytes_per_day},
                {"retained_bytes", candidate.retained_bytes},
                {"saved_bytes_per_day", candidate.saved_bytes_per_day},
-               {"payback_days", candidate.payback_days ? Json(*candidate.payback_days) : Json()},
+               {"payback_days", OrNull(candidate.payback_days)},
                {"warnings", candidate.warnings},
                {"ddl", ArrayOf(candidate.ddl, DdlJson)},
                {"ranges_before", ArrayOf(candidate.ranges_before, RangeJson)},

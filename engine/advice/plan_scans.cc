@@ -6,6 +6,7 @@
 #include "exec/join/key_filter.h"
 #include "planner/plan_builder.h"
 #include "planner/substitution.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -19,9 +20,7 @@ bool IsHarmless(const ExpressionPtr& term) { return !CanFail(*term) && !IsVolati
 
 uint64_t RowsUnder(const Plan& plan) {
   uint64_t rows = 0;
-  if (const auto* scan = std::get_if<ScanPlan>(&plan.step)) {
-    for (const uint64_t count : scan->table->zones().row_counts) rows += count;
-  }
+  if (const auto* scan = std::get_if<ScanPlan>(&plan.step)) rows = RowCount(*scan->table);
   for (const PlanPtr& input : plan.inputs) rows += RowsUnder(*input);
   return rows;
 }

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <set>
 
 #include "core/calendar.h"
 #include "planner/plan_builder.h"
 #include "planner/pruning.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -137,8 +137,7 @@ Growth GrowthOf(const TableSnapshot& table, double rows, const Storage::View& vi
 advisor::Rates EstimateRates(const TableSnapshot& table, const Storage::View& view,
                              std::span<const WorkloadQuery> queries, const AdviceSettings& settings,
                              std::vector<std::string>& notes) {
-  const std::vector<uint64_t>& counts = table.zones().row_counts;
-  const uint64_t rows = std::reduce(counts.begin(), counts.end());
+  const uint64_t rows = RowCount(table);
   if (rows == 0) return {};
   const Growth growth = GrowthOf(table, static_cast<double>(rows), view, queries);
   const double scale =

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <numeric>
 
 #include "core/error.h"
 #include "core/names.h"
@@ -15,6 +14,7 @@
 #include "engine/cluster/writing/cluster_sampling.h"
 #include "io/parquet/parquet_table.h"
 #include "layout/advice/replay.h"
+#include "storage/table_rows.h"
 #include "storage/write/partition_cutter.h"
 
 namespace drumlin {
@@ -86,8 +86,7 @@ class AdviceJob {
   AdviceJob(StatementRun& run, const AdviceSettings& settings,
             std::shared_ptr<const TableSnapshot> table, QualifiedName name)
       : run_(run), settings_(settings), table_(std::move(table)), name_(std::move(name)) {
-    const std::vector<uint64_t>& counts = table_->zones().row_counts;
-    CheckSettings(settings, std::reduce(counts.begin(), counts.end()));
+    CheckSettings(settings, RowCount(*table_));
   }
 
   // With all that does not depend on where the table lies.

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "layout/advice/first_rewrite.h"
 #include "layout/advice/ranking.h"
 #include "layout/depth.h"
 #include "layout/partition_ranges.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -95,8 +95,7 @@ bool GainIsReal(const Advice& advice) {
 void Verify(StatementRun& run, const advisor::Question& question, const BuildingSite& site,
             size_t count, const std::function<void(double)>& on_progress, Advice& advice) {
   count = std::min(count, advice.candidates.size());
-  const std::vector<uint64_t>& counts = question.table.zones().row_counts;
-  const auto rows = static_cast<double>(std::reduce(counts.begin(), counts.end()));
+  const auto rows = static_cast<double>(RowCount(question.table));
   if (rows == 0) return;
   const double scale = static_cast<double>(advice.rows) / rows;
   const auto partition_rows = static_cast<uint64_t>(

@@ -95,7 +95,7 @@ class ScanFinder : public TableResolver {
   }
 
   QualifiedName Qualify(const syntax::TableName& name) const {
-    return QualifyWithin(name, {{}, where_.schema, where_.database}, views_);
+    return views_.Qualify(name, {{}, where_.schema, where_.database});
   }
 
   std::shared_ptr<const TableSnapshot> FindTable(const QualifiedName& name) {
@@ -174,19 +174,6 @@ std::vector<PastStatement> PossibleReaders(const QueryHistory& history,
 }
 
 }  // namespace
-
-QualifiedName QualifyWithin(const syntax::TableName& name, const QualifiedName& neighbour,
-                            const ViewPlanner& views) {
-  const std::vector<std::string>& parts = name.parts;
-  QualifiedName full{parts.back(), neighbour.schema, neighbour.database};
-  if (const ViewPlanner::Frame* frame = views.innermost()) {
-    full.schema = frame->view.definition.context_schema;
-    full.database = frame->view.definition.context_database;
-  }
-  if (parts.size() >= 2) full.schema = parts[parts.size() - 2];
-  if (parts.size() == 3) full.database = parts[0];
-  return full;
-}
 
 bool IsStatementsFault(const Error& error) {
   using enum ErrorKind;

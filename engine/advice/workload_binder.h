@@ -32,10 +32,6 @@ struct BoundWorkload {
   std::vector<Advice::SkippedQuery> skipped;
 };
 
-// Fills in the database and schema of the view that is being planned, or else of `neighbour`.
-QualifiedName QualifyWithin(const syntax::TableName& name, const QualifiedName& neighbour,
-                            const ViewPlanner& views);
-
 // Such an error skips its statement. Others, such as a damaged file or a cancellation, end the job.
 bool IsStatementsFault(const Error& error);
 // The reason gains the line on which `position` of the statement lies.

@@ -9,22 +9,10 @@
 #include "storage/catalog/catalog_file.h"
 
 namespace drumlin {
-namespace {
-
-template <typename Work>
-Advice RunAdvice(const std::shared_ptr<Session>& session, std::string_view text, Work work) {
-  return RunRecorded(session, text, [&](StatementRun& run, StatementRecord& /*record*/) {
-    Advice advice;
-    run.Execute([&] { advice = work(run); });
-    return advice;
-  });
-}
-
-}  // namespace
 
 Advice Connection::Advise(std::string_view table, const AdviceSettings& settings) {
-  return RunAdvice(Usable(session_), fmt::format("ADVISE {}", table),
-                   [&](StatementRun& run) { return AdviseOnTable(run, table, settings); });
+  return RunExecuted(Usable(session_), fmt::format("ADVISE {}", table),
+                     [&](StatementRun& run) { return AdviseOnTable(run, table, settings); });
 }
 
 Advice Connection::AdviseOnFiles(const std::string& path, std::string_view table,
@@ -37,7 +25,7 @@ Advice Connection::AdviseOnFiles(const std::string& path, std::string_view table
                     &engine.storage().catalog().keys());
   }
   Storage* storage = scratch ? &scratch->storage() : nullptr;
-  return RunAdvice(
+  return RunExecuted(
       Usable(session_), fmt::format("ADVISE {} FROM '{}'", table, path),
       [&](StatementRun& run) { return AdviseOnParquet(run, path, table, settings, storage); });
 }

@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 #include "drumlin/connection.h"
 #include "engine/api/handle_guard.h"
 #include "engine/clustering/analysis.h"
 #include "engine/cursor.h"
+#include "engine/json_line.h"
 #include "engine/system/history_entry.h"
 #include "io/parquet/parquet_table.h"
 
@@ -22,11 +21,7 @@ ClusteringReport RunAnalysis(const std::shared_ptr<Session>& session, std::strin
   std::string text = fmt::format("CLUSTERING OF {}", source);
   if (settings.key) text += " BY " + *settings.key;
   if (settings.filter) text += " WHERE " + *settings.filter;
-  return RunRecorded(session, text, [&](StatementRun& run, StatementRecord& /*record*/) {
-    ClusteringReport report;
-    run.Execute([&] { report = analyse(run); });
-    return report;
-  });
+  return RunExecuted(session, text, analyse);
 }
 
 // It is no statement, and so leaves no record.
@@ -66,7 +61,6 @@ ClusteringReport Connection::ClusteringOfFiles(const std::string& path,
 std::string ClusterByKeys(const ClusteringReport& report) { return "LINEAR(" + report.key + ")"; }
 
 std::string ToJson(const ClusteringReport& report) {
-  using Json = nlohmann::ordered_json;
   const ClusteringDepth& depth = report.depth;
   Json histogram = Json::object();
   for (const auto& [bucket, count] : depth.depth_histogram) {
@@ -81,7 +75,7 @@ std::string ToJson(const ClusteringReport& report) {
                      {"average_lookup_partitions", depth.average_lookup_partitions},
                      {"partition_depth_histogram", std::move(histogram)},
                      {"notes", fmt::format("{}", fmt::join(report.notes, " "))}};
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return OneLine(json);
 }
 
 }  // namespace drumlin

@@ -9,12 +9,12 @@
 #include "engine/dml/repeated_statement.h"
 #include "engine/maintain.h"
 #include "engine/recluster/recluster_statement.h"
+#include "engine/repair/table_recovery.h"
 #include "engine/repair/table_repair.h"
 #include "engine/replication/promotion.h"
 #include "engine/replication/refreshes.h"
 #include "engine/statement_cursor.h"
 #include "engine/stream_relay.h"
-#include "engine/system/table_recovery.h"
 #include "engine/table_export.h"
 #include "engine/table_load.h"
 #include "engine/warehouses/own_arena.h"
@@ -126,7 +126,7 @@ ExportReport Connection::Export(std::string_view table, const std::string& path,
 
 CheckReport Connection::Check() {
   return RunRecorded(Usable(session_), "CHECK", [](StatementRun& run, StatementRecord& /*record*/) {
-    if (!run.storage().Exists()) run.engine().FailNoDatabase();
+    run.engine().RequireDatabase();
     // A file that maintenance deleted meanwhile would pass for a lost one.
     const MaintenanceLock lock(run.storage(), LockMode::kShared, [&] { run.ThrowIfCancelled(); });
     const CheckFindings findings = Executing(run, [&run] {
@@ -168,26 +168,24 @@ PromotionReport Connection::Promote() {
 ReclusterReport Connection::Recluster(std::string_view table, const ReclusterSettings& settings) {
   std::string text = fmt::format("RECLUSTER {}", table);
   if (settings.budget_bytes) text += fmt::format(" BUDGET {}", *settings.budget_bytes);
-  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
-    return Executing(run,
-                     [&] { return ReclusterTable(run, run.QualifyArgument(table), settings); });
+  return RunExecuted(Usable(session_), text, [&](StatementRun& run) {
+    return ReclusterTable(run, run.QualifyArgument(table), settings);
   });
 }
 
 RecoveryReport Connection::Recover(std::string_view table, std::string_view time,
                                    std::string_view new_table) {
   const std::string text = fmt::format("RECOVER {} AT '{}' AS {}", table, time, new_table);
-  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
-    return Executing(run, [&] { return RecoverTable(run, table, time, new_table); });
-  });
+  return RunExecuted(Usable(session_), text,
+                     [&](StatementRun& run) { return RecoverTable(run, table, time, new_table); });
 }
 
 RepairReport Connection::Repair(std::string_view table, std::string_view statement_id,
                                 const RepairSettings& settings) {
   const std::string text = fmt::format("REPAIR {} STATEMENT '{}'{}", table, statement_id,
                                        settings.apply ? " APPLY" : "");
-  return RunRecorded(Usable(session_), text, [&](StatementRun& run, StatementRecord& /*record*/) {
-    return Executing(run, [&] { return RepairTable(run, table, statement_id, settings); });
+  return RunExecuted(Usable(session_), text, [&](StatementRun& run) {
+    return RepairTable(run, table, statement_id, settings);
   });
 }
 

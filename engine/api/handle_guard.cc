@@ -63,7 +63,7 @@ bool PrepareForFork() noexcept {
   if (IsForkedChild()) return false;
   const std::scoped_lock lock(mutex);
   if (may_have_threads && open_databases == 0) {
-    OwnArena().terminate();
+    ThreadArena().terminate();
     tbb::task_scheduler_handle scheduler{tbb::attach()};
     may_have_threads = !tbb::finalize(scheduler, std::nothrow);
   }

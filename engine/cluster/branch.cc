@@ -6,6 +6,7 @@
 #include "exec/progress_meter.h"
 #include "exec/scan/scan.h"
 #include "exec/step_delegate.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 
@@ -81,9 +82,7 @@ void Branch::PassOver(size_t count) { scan_->PassOver(count); }
 bool Branch::has_bound() const { return scan_ != nullptr && scan_->has_bound(); }
 
 uint64_t Branch::RowsOf(std::span<const size_t> partitions) const {
-  uint64_t rows = 0;
-  for (const size_t partition : partitions) rows += table()->zones().row_counts[partition];
-  return rows;
+  return RowCount(*table(), partitions);
 }
 
 uint64_t Branch::broadcast_rows() const {

@@ -172,7 +172,7 @@ void LockPair(StatementRun& run, const QualifiedName& a, const QualifiedName& b)
 
 }  // namespace
 
-Outcome AlterTable(const syntax::AlterTable& alter, StatementRun& run) {
+Outcome Handle(const syntax::AlterTable& alter, StatementRun& run) {
   if (const auto* recluster = std::get_if<syntax::Recluster>(&alter.action)) {
     return ReclusterStatement(run, alter.table, alter.if_exists, recluster->budget_bytes);
   }

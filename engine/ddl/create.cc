@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "engine/changes/change_reads.h"
 #include "engine/ddl/statements.h"
 #include "engine/ddl/steps.h"
 #include "engine/lookup.h"
@@ -105,19 +106,43 @@ bool DefineTable(const syntax::CreateTable& create, StatementRun& run) {
   return ApplyAt(run, std::move(change), create.table.position);
 }
 
+void FollowClone(StatementRun& run, const syntax::TableName& name, CreateStreamChange& change) {
+  const StreamSummary source = RequireStream(run, run.Qualify(name), name.position);
+  if (source.staleness == Staleness::kTableDropped) {
+    FailAt(name.position, ErrorKind::kBinding,
+           "stream \"{}\" cannot be cloned, since its table \"{}\" was dropped or replaced",
+           source.name.table, DisplayName(source.table_name));
+  }
+  change.table_id = source.table_id;
+  change.append_only = source.append_only;
+}
+
+void FollowTable(StatementRun& run, const syntax::CreateStream& create,
+                 CreateStreamChange& change) {
+  change.table_id = run.RequireTable(create.source)->summary().id;
+  change.append_only = create.append_only;
+  change.shows_initial_rows = create.show_initial_rows;
+  if (!create.point) return;
+  const HistoryPoint point = EvaluateTimePoint(*create.point, run, run.context());
+  // The commit checks the point too, but this error says where in the text it is.
+  TableAt(run, change.table_id, point);
+  change.offset = ResolveMoment(run, point);
+  change.reach = ReachOf(run, change.table_id, point);
+}
+
 }  // namespace
 
-Outcome CreateTable(const syntax::CreateTable& create, StatementRun& run) {
+Outcome Handle(const syntax::CreateTable& create, StatementRun& run) {
   run.BeginDdl();
   const QualifiedName name = run.Qualify(create.table);
   const bool created =
       ClaimTableName(run, name, KindOf(create.persistence), IfExistsOf(create),
                      create.table.position) &&
       (create.clone ? CloneTable(create, *create.clone, run) : DefineTable(create, run));
-  return CreationStatus(ObjectKind::kTable, name.table, created);
+  return Outcome::Created("table", name.table, created);
 }
 
-Outcome CreateView(const syntax::CreateView& create, StatementRun& run) {
+Outcome Handle(const syntax::CreateView& create, StatementRun& run) {
   run.BeginDdl();
   ViewSummary view{.name = run.Qualify(create.name)};
   RequireWritableNamespace(run, SchemaOf(view.name), create.name.position);
@@ -132,10 +157,21 @@ Outcome CreateView(const syntax::CreateView& create, StatementRun& run) {
   const bool created =
       !is_kept && ApplyAt(run, CreateViewChange{view.name, view.definition, IfExistsOf(create)},
                           create.name.position);
-  return CreationStatus(ObjectKind::kView, view.name.table, created);
+  return Outcome::Created("view", view.name.table, created);
 }
 
-Outcome CreateNamespace(const syntax::CreateNamespace& create, StatementRun& run) {
+Outcome Handle(const syntax::CreateStream& create, StatementRun& run) {
+  run.BeginDdl();
+  CreateStreamChange change{.name = run.Qualify(create.name), .if_exists = IfExistsOf(create)};
+  if (create.is_clone) {
+    FollowClone(run, create.source, change);
+  } else {
+    FollowTable(run, create, change);
+  }
+  return Outcome::Created("stream", change.name.table, ApplyAt(run, change, create.name.position));
+}
+
+Outcome Handle(const syntax::CreateNamespace& create, StatementRun& run) {
   const ObjectKind kind = StoredKind(create.kind);
   if (create.transient) {
     FailAt(create.name.position, ErrorKind::kUnsupported,
@@ -158,9 +194,9 @@ Outcome CreateNamespace(const syntax::CreateNamespace& create, StatementRun& run
   const bool created = ApplyAt(run, std::move(change), at);
   const std::string& own_name = create.name.parts.back();
   // A clone is most often a backup, which the statements that follow must not change.
-  if (!created || create.clone) return CreationStatus(kind, own_name, created);
+  if (!created || create.clone) return Outcome::Created(NounOf(kind), own_name, created);
   run.session().Use(name);
-  return CreationStatus(kind, own_name, created, ", and now in use");
+  return Outcome::Created(NounOf(kind), own_name, created, ", and now in use");
 }
 
 }  // namespace drumlin

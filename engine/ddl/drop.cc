@@ -30,18 +30,15 @@ bool DropObject(const syntax::Drop& drop, StatementRun& run) {
 
 }  // namespace
 
-Outcome Drop(const syntax::Drop& drop, StatementRun& run) {
+Outcome Handle(const syntax::Drop& drop, StatementRun& run) {
   run.BeginDdl();
   const bool dropped = IsNamespace(drop.kind) ? DropNamespace(drop, run) : DropObject(drop, run);
-  const std::string& name = drop.name.parts.back();
-  return Outcome::Status(dropped ? name + " successfully dropped."
-                                 : "Drop statement executed successfully (" + name +
-                                       " already dropped).");
+  return Outcome::Dropped(drop.name.parts.back(), dropped);
 }
 
-Outcome Undrop(const syntax::Undrop& undrop, StatementRun& run) {
+Outcome Handle(const syntax::Undrop& undrop, StatementRun& run) {
   run.BeginDdl();
-  if (!run.storage().Exists()) run.engine().FailNoDatabase();
+  run.engine().RequireDatabase();
   const Position at = undrop.name.position;
   if (IsNamespace(undrop.kind)) {
     const NamespaceName name = QualifyNamespace(run, undrop.kind, undrop.name);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iterator>
+#include <span>
 #include <utility>
 
 #include "core/error.h"
@@ -7,15 +8,12 @@
 #include "engine/changes/change_reads.h"
 #include "engine/ddl/statements.h"
 #include "engine/ddl/steps.h"
-#include "engine/ddl/stream_statements.h"
 #include "engine/lookup.h"
 #include "engine/table_options.h"
 #include "planner/syntax/key.h"
 
 namespace drumlin {
 namespace {
-
-Value YesOrNo(bool yes) { return Value::Varchar(yes ? "Y" : "N"); }
 
 // What stands after IN; empty for all of the DB.
 std::optional<NamespaceName> ScopeOf(const syntax::Show& show, StatementRun& run) {
@@ -44,7 +42,7 @@ std::vector<Summary> Choose(std::vector<Summary> all, const syntax::Show& show, 
   return all;
 }
 
-// The four columns that every list of tables or views starts with, then `more`.
+// The four columns that every list of tables, views or streams starts with, then `more`.
 Outcome ObjectList(const Schema& more) {
   Schema schema = {{"created_on", Type::TimestampTz()},
                    {"name", Type::Varchar()},
@@ -109,6 +107,23 @@ Outcome ShowViews(const syntax::Show& show, StatementRun& run) {
   return list;
 }
 
+Outcome ListStreams(std::span<const StreamSummary> streams) {
+  Outcome list = ObjectList({{"table_name", Type::Varchar()},
+                             {"mode", Type::Varchar()},
+                             {"stale", Type::Boolean()},
+                             {"stale_after", Type::TimestampTz()},
+                             {"offset_version", Type::BigInt()}});
+  for (const StreamSummary& stream : streams) {
+    const QualifiedName& table = stream.table_name;
+    AddObject(list, stream.created_micros, stream.name,
+              {Value::Varchar(table.database + "." + table.schema + "." + table.table),
+               Value::Varchar(stream.append_only ? "APPEND_ONLY" : "DEFAULT"),
+               Value::Boolean(stream.staleness != Staleness::kFresh),
+               TimeValue(stream.stale_after_micros), Value::BigInt(stream.offset_version)});
+  }
+  return list;
+}
+
 Outcome ShowNamespaces(const syntax::Show& show, StatementRun& run) {
   const bool of_schemas = show.kind == syntax::ObjectKind::kSchema;
   if (show.history) {
@@ -128,7 +143,7 @@ Outcome ShowNamespaces(const syntax::Show& show, StatementRun& run) {
     if (!MatchesPattern(name, show.like)) continue;
     std::vector<Value> row = {found.created_micros != 0 ? TimeValue(found.created_micros)
                                                         : Value::Null(Type::TimestampTz()),
-                              Value::Varchar(name), YesOrNo(LiesIn(current, found.name))};
+                              Value::Varchar(name), FlagValue(LiesIn(current, found.name))};
     if (of_schemas) row.push_back(Value::Varchar(found.name.database));
     list.AddRow(row);
   }
@@ -145,7 +160,7 @@ std::vector<TableColumn> ColumnsOf(const syntax::TableName& name, StatementRun& 
 
 }  // namespace
 
-Outcome Show(const syntax::Show& show, StatementRun& run) {
+Outcome Handle(const syntax::Show& show, StatementRun& run) {
   run.engine().RequireFolder();
   switch (show.kind) {
     case syntax::ObjectKind::kTable:
@@ -161,7 +176,7 @@ Outcome Show(const syntax::Show& show, StatementRun& run) {
   return ShowNamespaces(show, run);
 }
 
-Outcome Describe(const syntax::Describe& describe, StatementRun& run) {
+Outcome Handle(const syntax::Describe& describe, StatementRun& run) {
   const QualifiedName name = run.Qualify(describe.name);
   if (describe.kind == syntax::ObjectKind::kStream) {
     const StreamSummary stream = RequireStream(run, name, describe.name.position);
@@ -174,7 +189,7 @@ Outcome Describe(const syntax::Describe& describe, StatementRun& run) {
       {{"name", Type::Varchar()}, {"type", Type::Varchar()}, {"null?", Type::Varchar()}});
   for (const TableColumn& column : ColumnsOf(describe.name, run)) {
     outcome.AddRow({Value::Varchar(column.name), Value::Varchar(ToString(column.type)),
-                    YesOrNo(!column.not_null)});
+                    FlagValue(!column.not_null)});
   }
   return outcome;
 }

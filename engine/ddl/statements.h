@@ -1,5 +1,6 @@
-// The statements that make, change, list and drop tables, views, schemas and databases. Each that
-// changes one commits an open transaction first. Stateless; call within StatementRun::Execute.
+// The statements that make, change, list and drop tables, views, streams, schemas and databases.
+// Each that changes one commits an open transaction first. Stateless; call within
+// StatementRun::Execute.
 #pragma once
 
 #include "engine/outcome.h"
@@ -7,13 +8,14 @@
 
 namespace drumlin {
 
-Outcome CreateTable(const syntax::CreateTable& create, StatementRun& run);
-Outcome CreateView(const syntax::CreateView& create, StatementRun& run);
-Outcome CreateNamespace(const syntax::CreateNamespace& create, StatementRun& run);
-Outcome AlterTable(const syntax::AlterTable& alter, StatementRun& run);
-Outcome Drop(const syntax::Drop& drop, StatementRun& run);
-Outcome Undrop(const syntax::Undrop& undrop, StatementRun& run);
-Outcome Show(const syntax::Show& show, StatementRun& run);
-Outcome Describe(const syntax::Describe& describe, StatementRun& run);
+Outcome Handle(const syntax::CreateTable& create, StatementRun& run);
+Outcome Handle(const syntax::CreateView& create, StatementRun& run);
+Outcome Handle(const syntax::CreateStream& create, StatementRun& run);
+Outcome Handle(const syntax::CreateNamespace& create, StatementRun& run);
+Outcome Handle(const syntax::AlterTable& alter, StatementRun& run);
+Outcome Handle(const syntax::Drop& drop, StatementRun& run);
+Outcome Handle(const syntax::Undrop& undrop, StatementRun& run);
+Outcome Handle(const syntax::Show& show, StatementRun& run);
+Outcome Handle(const syntax::Describe& describe, StatementRun& run);
 
 }  // namespace drumlin

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/ascii.h"
 #include "core/error.h"
 #include "engine/lookup.h"
 #include "engine/table_options.h"
@@ -56,14 +55,6 @@ bool ApplyAt(StatementRun& run, TableChange change, Position at) {
   bool changed = false;
   PointErrorsAt(at, [&] { changed = run.Apply(std::move(change)); });
   return changed;
-}
-
-Outcome CreationStatus(ObjectKind kind, const std::string& name, bool created,
-                       const std::string& addition) {
-  if (!created) return Outcome::Status(name + " already exists, statement succeeded.");
-  std::string noun(NounOf(kind));
-  noun.front() = AsciiUpper(noun.front());
-  return Outcome::Status(noun + " " + name + " successfully created" + addition + ".");
 }
 
 bool ClaimTableName(StatementRun& run, const QualifiedName& name, TableKind kind,

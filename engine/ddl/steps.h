@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "engine/outcome.h"
 #include "engine/statement_run.h"
 
 namespace drumlin {
@@ -20,10 +19,6 @@ IfTableExists IfExistsOf(const Create& create) {
 
 // Commits, and points a refusal at `at`. False if nothing changed.
 bool ApplyAt(StatementRun& run, TableChange change, Position at);
-
-// "Table t successfully created.", or with `created` false, that it already exists.
-Outcome CreationStatus(ObjectKind kind, const std::string& name, bool created,
-                       const std::string& addition = {});
 
 // Checks that a table of `kind` can take the name, and locks the one that it would replace. False
 // if one is to be kept. The commit decides in the end; this spares writing rows in vain.

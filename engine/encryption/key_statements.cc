@@ -18,7 +18,7 @@ namespace {
 // Refuses, before anything has changed, what could not be finished.
 MaintenanceLock LockForKeys(StatementRun& run) {
   Storage& storage = run.storage();
-  if (!storage.Exists()) run.engine().FailNoDatabase();
+  run.engine().RequireDatabase();
   storage.catalog().PrepareForWriting();
   if (!storage.catalog().keys().is_encrypted()) {
     Fail(ErrorKind::kIo, "{} is not encrypted, so it has no keys to change", storage.folder());

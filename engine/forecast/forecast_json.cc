@@ -1,18 +1,11 @@
 // ToJson of drumlin/forecast.h. docs/reference/forecasts.md lists the fields, whose names are a
 // promise.
-#include <nlohmann/json.hpp>
 
 #include "drumlin/forecast.h"
+#include "engine/json_line.h"
 
 namespace drumlin {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json OrNull(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json AmountJson(const StorageAmount& amount) {
   return {{"table_sizes", OrNull(amount.table_sizes)}, {"bytes", OrNull(amount.bytes)}};
@@ -61,13 +54,13 @@ std::string Finish(Json json, const Forecast& forecast) {
   for (const auto& cost : forecast.settings) json["settings"].push_back(CostJson(cost));
   json["warnings"] = forecast.warnings;
   json["notes"] = forecast.notes;
-  return json.dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  return OneLine(json);
 }
 
 }  // namespace
 
 std::string ToJson(const RetentionForecast& forecast) {
-  return Finish({{"table", forecast.table.empty() ? Json() : Json(forecast.table)},
+  return Finish({{"table", TextOrNull(forecast.table)},
                  {"history", forecast.history ? HistoryJson(*forecast.history) : Json()},
                  {"model", forecast.model ? ModelJson(*forecast.model) : Json()},
                  {"table_bytes", OrNull(forecast.table_bytes)},

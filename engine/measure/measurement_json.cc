@@ -34,8 +34,7 @@ Json PerformanceJson(const Performance& performance) {
 Json TableJson(const MeasuredTable& table) {
   Json json = {{"name", table.name}};
   json.update(PerformanceJson(table.overall));
-  json["cold"]["resident_fraction"] =
-      table.resident_fraction ? Json(*table.resident_fraction) : Json();
+  json["cold"]["resident_fraction"] = OrNull(table.resident_fraction);
   json.update({{"is_built", table.is_built},
                {"version", table.version},
                {"key", TextOrNull(table.key)},

@@ -79,7 +79,7 @@ class QueryRunner::Resolver : public TableResolver {
 
  private:
   QualifiedName Qualify(const syntax::TableName& name) const {
-    return QualifyWithin(name, runner_.measured_[0]->summary().name, views_);
+    return views_.Qualify(name, runner_.measured_[0]->summary().name);
   }
 
   QueryRunner& runner_;

@@ -12,7 +12,7 @@ namespace drumlin {
 
 PromotionReport PromoteDatabase(StatementRun& run) {
   Storage& storage = run.storage();
-  if (!storage.Exists()) run.engine().FailNoDatabase();
+  run.engine().RequireDatabase();
   run.BeginDdl();
   const std::unique_ptr<RemoteMaintenance> remote = RemoteMaintenance::Begin(storage);
   const Promotion promotion = PromoteSecondary(storage.catalog(), storage.clock(), run.id());

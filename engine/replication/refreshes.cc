@@ -177,7 +177,7 @@ std::string ResolveTarget(const StatementRun& run, const std::string& path) {
 
 RefreshReport ReplicateTo(StatementRun& run, const std::string& target,
                           const RefreshSettings& settings) {
-  if (!run.storage().Exists()) run.engine().FailNoDatabase();
+  run.engine().RequireDatabase();
   RequireReplicable(ReadRole(run.storage().catalog()), OwnFolder(run));
   return RunJob(run, {.peer = ResolveTarget(run, target), .settings = settings});
 }

@@ -139,9 +139,8 @@ Outcome Run(const syntax::CreateGroup& create, StatementRun& run) {
     if (create.or_replace) DeleteGroup(sql, group.name);
     if (created) InsertUnlessTaken(sql, group, create.name.position);
   });
-  if (!created) return Outcome::Status(group.name + " already exists, statement succeeded.");
-  return Outcome::Status(fmt::format("{} group {} successfully created.",
-                                     group.is_failover ? "Failover" : "Replication", group.name));
+  return Outcome::Created(group.is_failover ? "failover group" : "replication group", group.name,
+                          created);
 }
 
 Outcome Refresh(const ReplicationGroup& group, StatementRun& run) {
@@ -207,10 +206,10 @@ Outcome Run(const syntax::DropGroup& drop, StatementRun& run) {
   run.BeginDdl();
   const std::string& name = drop.name.text;
   if (!FindNamed(AllGroups(run), drop)) {
-    return Outcome::Status("Drop statement executed successfully (" + name + " already dropped).");
+    return Outcome::Dropped(name, /*dropped=*/false);
   }
   EditGroups(run, Versioned::kYes, [&](SqliteConnection& sql) { DeleteGroup(sql, name); });
-  return Outcome::Status(name + " successfully dropped.");
+  return Outcome::Dropped(name, /*dropped=*/true);
 }
 
 // As in Snowflake, a failover group counts as a replication group too.

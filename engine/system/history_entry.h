@@ -56,4 +56,14 @@ auto RunRecorded(const std::shared_ptr<Session>& session, std::string_view text,
   }
 }
 
+// The same for work that is all within StatementRun::Execute, and takes only the run.
+template <typename Work>
+auto RunExecuted(const std::shared_ptr<Session>& session, std::string_view text, Work work) {
+  return RunRecorded(session, text, [&](StatementRun& run, StatementRecord& /*record*/) {
+    decltype(work(run)) report;
+    run.Execute([&] { report = work(run); });
+    return report;
+  });
+}
+
 }  // namespace drumlin

@@ -1,15 +1,13 @@
 // INFORMATION_SCHEMA.QUERY_HISTORY. docs/reference/system_views.md says what each column means.
-#include <nlohmann/json.hpp>
 
 #include "core/text.h"
+#include "engine/json_line.h"
 #include "engine/results/encoded_parameters.h"
 #include "engine/system/system_view.h"
 #include "planner/syntax/placeholders.h"
 
 namespace drumlin {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // In the shape of the command line's JSON profile.
 std::string ScansAsJson(const StatementRecord& record) {
@@ -24,14 +22,14 @@ std::string ScansAsJson(const StatementRecord& record) {
     Json& predicates = entry["predicates"] = Json::array();
     for (const PredicateProfile& predicate : scan.predicates) {
       Json& term = predicates.emplace_back();
-      term["text"] = predicate.text;
+      term["predicate"] = predicate.text;
       term["partitions_pruned"] = predicate.partitions_pruned;
       term["blocks_pruned"] = predicate.blocks_pruned;
       term["rows_in"] = predicate.rows_in;
       term["rows_out"] = predicate.rows_out;
     }
   }
-  return scans.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return OneLine(scans);
 }
 
 // Null for what is no value of its type, as may have been why the statement failed.
@@ -55,7 +53,7 @@ std::string ParametersAsJson(const StatementRecord& record) {
   for (const auto& [name, parameter] : parameters.by_name()) {
     values.emplace_back(name, ParameterAsJson(parameter));
   }
-  return Json(std::move(values)).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return OneLine(Json(std::move(values)));
 }
 
 }  // namespace

@@ -2,28 +2,14 @@
 
 #include <oneapi/tbb/task_arena.h>
 
-#include <new>
 #include <utility>
 
-#include "core/error.h"
 #include "core/resident_limit.h"
 #include "engine/warehouses/own_arena.h"
 #include "engine/warehouses/thread_arena.h"
 #include "exec/offload/offload.h"
 
 namespace drumlin {
-namespace {
-
-void RunIn(tbb::task_arena& arena, const std::function<void()>& work) {
-  try {
-    arena.execute(work);
-  } catch (const std::bad_alloc&) {
-    Fail(ErrorKind::kOutOfMemory,
-         "the system has no more memory to give; set a lower memory limit");
-  }
-}
-
-}  // namespace
 
 // The threads, and a bound on the freed memory that allocators keep for them.
 class Compute::Arena {
@@ -37,7 +23,7 @@ class Compute::Arena {
     if (threads_ > 1) return shared_;
     // For a second caller, an arena of one slot would bring in a worker, for which no operator has
     // any state. So each caller works alone.
-    return OwnArena();
+    return ThreadArena();
   }
 
  private:
@@ -69,6 +55,6 @@ void Compute::Run(const std::function<void()>& work) {
   RunIn(own, work);
 }
 
-void Compute::RunAlone(const std::function<void()>& work) { RunIn(OwnArena(), work); }
+void Compute::RunAlone(const std::function<void()>& work) { RunIn(ThreadArena(), work); }
 
 }  // namespace drumlin

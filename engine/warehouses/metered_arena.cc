@@ -7,9 +7,8 @@
 #include <ctime>
 #include <map>
 #include <mutex>
-#include <new>
 
-#include "core/error.h"
+#include "engine/warehouses/thread_arena.h"
 
 namespace drumlin {
 namespace {
@@ -81,14 +80,7 @@ MeteredArena::MeteredArena(size_t threads, Priority priority)
 
 MeteredArena::~MeteredArena() = default;
 
-void MeteredArena::Run(const std::function<void()>& work) {
-  try {
-    state_->arena.execute(work);
-  } catch (const std::bad_alloc&) {
-    Fail(ErrorKind::kOutOfMemory,
-         "the system has no more memory to give; set a lower memory limit");
-  }
-}
+void MeteredArena::Run(const std::function<void()>& work) { RunIn(state_->arena, work); }
 
 double MeteredArena::CpuSeconds() const {
   return SecondsOn(CLOCK_THREAD_CPUTIME_ID) + state_->workers.Seconds();

@@ -120,8 +120,6 @@ std::string_view StateOf(const WarehouseStatus& status) {
   return status.running > 0 ? "SUSPENDING" : "SUSPENDED";
 }
 
-Value YesOrNo(bool yes) { return Value::Varchar(yes ? "Y" : "N"); }
-
 std::vector<Value> ShownRow(const WarehouseStatus& status, bool is_current) {
   const WarehouseDefinition& defined = status.definition;
   const std::optional<uint64_t> size = defined.resources.size;
@@ -136,8 +134,8 @@ std::vector<Value> ShownRow(const WarehouseStatus& status, bool is_current) {
           CountValue(status.cached_bytes),
           CountValue(status.disk_cached_bytes),
           CountValue(status.capacity.disk_cache_bytes),
-          YesOrNo(is_default),
-          YesOrNo(is_current),
+          FlagValue(is_default),
+          FlagValue(is_current),
           defined.auto_suspend_seconds > 0 ? CountValue(defined.auto_suspend_seconds)
                                            : Value::Null(Type::BigInt()),
           Value::Boolean(defined.auto_resume),
@@ -168,10 +166,11 @@ Outcome Handle(const syntax::CreateWarehouse& create, StatementRun& run) {
     }
     all.push_back(definition);
   });
-  if (!created) return Outcome::Status(definition.name + " already exists, statement succeeded.");
-  run.session().warehouse = warehouses.Require(definition.name);
-  NoteShortfall(run, *run.session().warehouse);
-  return Outcome::Status("Warehouse " + definition.name + " successfully created.");
+  if (created) {
+    run.session().warehouse = warehouses.Require(definition.name);
+    NoteShortfall(run, *run.session().warehouse);
+  }
+  return Outcome::Created("warehouse", definition.name, created);
 }
 
 Outcome Handle(const Alter& alter, StatementRun& run) {
@@ -188,7 +187,7 @@ Outcome Handle(const syntax::DropWarehouse& drop, StatementRun& run) {
   Warehouses& warehouses = run.engine().warehouses();
   const std::string& name = drop.name.text;
   if (drop.if_exists && warehouses.Find(name) == nullptr) {
-    return Outcome::Status("Drop statement executed successfully (" + name + " already dropped).");
+    return Outcome::Dropped(name, /*dropped=*/false);
   }
   const int64_t id = warehouses.Require(name, drop.name.position)->id();
   RefuseDefault(id, drop.name, "dropped");
@@ -199,7 +198,7 @@ Outcome Handle(const syntax::DropWarehouse& drop, StatementRun& run) {
   if (run.session().warehouse->id() == id) {
     run.session().warehouse = warehouses.Require(WarehouseDefinition().name);
   }
-  return Outcome::Status(name + " successfully dropped.");
+  return Outcome::Dropped(name, /*dropped=*/true);
 }
 
 Outcome Handle(const syntax::UseWarehouse& use, StatementRun& run) {

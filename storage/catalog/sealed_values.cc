@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "storage/encryption/sealed_record.h"
+#include "storage/catalog/sealed_record.h"
 
 namespace drumlin {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/encryption/sealed_record.h"
+#include "storage/catalog/sealed_record.h"
 
 namespace drumlin {
 

@@ -9,6 +9,7 @@
 #include "engine/cluster/writing/partition_runs.h"
 #include "engine/cluster/writing/rewrite_tasks.h"
 #include "engine/statement_run.h"
+#include "storage/table_rows.h"
 #include "storage/write/partition_cutter.h"
 
 namespace drumlin {
@@ -45,7 +46,7 @@ class ClusterRewrite {
     if (definition.clustering.key) key_ = ClusteringKey::Of(*definition.clustering.key, definition);
     const auto usual_rows = static_cast<uint64_t>(kPartitionBytes / order.row_bytes) + 1;
     full_rows_ = definition.options.partition_rows.value_or(usual_rows);
-    for (const PartitionSet& merge : merges) all_rows_ += RowsOf(table, merge);
+    for (const PartitionSet& merge : merges) all_rows_ += RowCount(table, merge);
     const uint64_t even_rows = all_rows_ / cluster.workers().size() / kBucketsPerWorker;
     const uint64_t rows = std::min(even_rows, kPartitionsPerBucket * usual_rows);
     bucket_rows_ =
@@ -67,7 +68,8 @@ class ClusterRewrite {
     AdoptInOrder(builder_.Submit(), tasks_, adopt, order_.on_rows);
     for (size_t i = 0; i < merges_.size(); ++i) {
       rewritten.rows.push_back(writes_[i].rows());
-      Invariant(rewritten.rows[i].rows == RowsOf(table_, merges_[i]), "a rewrite keeps every row");
+      Invariant(rewritten.rows[i].rows == RowCount(table_, merges_[i]),
+                "a rewrite keeps every row");
     }
     return rewritten;
   }
@@ -78,7 +80,7 @@ class ClusterRewrite {
     std::vector<size_t> small;
     uint64_t small_rows = 0;
     for (size_t merge = 0; merge < merges_.size(); ++merge) {
-      const uint64_t rows = RowsOf(table_, merges_[merge]);
+      const uint64_t rows = RowCount(table_, merges_[merge]);
       if (key_ && rows > bucket_rows_ + bucket_rows_ / 2) {
         large.push_back(merge);
         continue;
@@ -145,7 +147,7 @@ class ClusterRewrite {
 
   BucketBounds BoundsOf(size_t merge, const SampledTuples& sample) const {
     const double sampled_per_row = static_cast<double>(sample.places.size()) /
-                                   static_cast<double>(RowsOf(table_, merges_[merge]));
+                                   static_cast<double>(RowCount(table_, merges_[merge]));
     const double bucket = sampled_per_row * static_cast<double>(bucket_rows_);
     const double partition = sampled_per_row * static_cast<double>(full_rows_);
     return ChooseBounds(*key_, sample.tuples, sample.places,

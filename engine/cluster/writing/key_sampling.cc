@@ -11,6 +11,7 @@
 #include "exec/workers.h"
 #include "layout/partition_ranges.h"
 #include "layout/sort/row_sample.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -74,8 +75,7 @@ void SampleKeysOnCluster(
 
 ClusteringKey RankOnCluster(ClusterUse& cluster, const StoredTable& table,
                             const ClusteringKey& key) {
-  std::vector<size_t> all(table.zones().size());
-  std::iota(all.begin(), all.end(), 0);
+  const std::vector<size_t> all = AllPartitions(table);
   const KeySampleWish wish{all, RowSample::HighestUsefulLot(table.summary().rows)};
   MemoryBudget& memory = cluster.run().memory();
   RowSample sample(table.schema(), key.columns(), memory.free_bytes() / kRoomPerSampleByte, memory);

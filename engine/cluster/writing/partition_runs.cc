@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/table_rows.h"
+
 namespace drumlin {
 namespace {
 
@@ -10,12 +12,6 @@ constexpr uint64_t kRunsPerWorker = 4;
 constexpr uint64_t kMostRunRows = uint64_t{64} << 20;
 
 }  // namespace
-
-uint64_t RowsOf(const TableSnapshot& table, std::span<const size_t> partitions) {
-  uint64_t rows = 0;
-  for (const size_t partition : partitions) rows += table.zones().row_counts[partition];
-  return rows;
-}
 
 std::vector<PartitionRun> CutIntoRuns(const TableSnapshot& table,
                                       std::span<const size_t> partitions, uint64_t most_rows) {
@@ -36,7 +32,7 @@ std::vector<PartitionRun> CutIntoRuns(const TableSnapshot& table,
 
 std::vector<PartitionRun> CutForWorkers(ClusterUse& cluster, const TableSnapshot& table,
                                         std::span<const size_t> partitions) {
-  const uint64_t even = RowsOf(table, partitions) / cluster.workers().size() / kRunsPerWorker;
+  const uint64_t even = RowCount(table, partitions) / cluster.workers().size() / kRunsPerWorker;
   return CutIntoRuns(table, partitions, std::min(even + 1, kMostRunRows));
 }
 

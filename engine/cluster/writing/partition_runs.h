@@ -15,8 +15,6 @@ struct PartitionRun {
   uint64_t rows = 0;
 };
 
-uint64_t RowsOf(const TableSnapshot& table, std::span<const size_t> partitions);
-
 // Each has at most `most_rows`, or one partition. They point into `partitions`.
 std::vector<PartitionRun> CutIntoRuns(const TableSnapshot& table,
                                       std::span<const size_t> partitions, uint64_t most_rows);

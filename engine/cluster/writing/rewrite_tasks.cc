@@ -14,6 +14,7 @@
 #include "exec/workers.h"
 #include "layout/tuple_range.h"
 #include "storage/partition/lineage.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -36,7 +37,7 @@ void Metered(TaskContext& task, const std::function<void()>& work) {
 class TableRows final : public TableSource {
  public:
   TableRows(const StoredTable& table, size_t batch_rows, bool with_lineage)
-      : partitions_(AllOf(table)),
+      : partitions_(AllPartitions(table)),
         rows_(table, partitions_, batch_rows, [this](uint64_t rows) { rows_given_ += rows; }),
         schema_(with_lineage ? rows_.schema() : table.schema()) {}
 
@@ -54,12 +55,6 @@ class TableRows final : public TableSource {
   }
 
  private:
-  static std::vector<size_t> AllOf(const StoredTable& table) {
-    std::vector<size_t> partitions(table.zones().size());
-    std::iota(partitions.begin(), partitions.end(), 0);
-    return partitions;
-  }
-
   const std::vector<size_t> partitions_;
   PartitionRows rows_;
   const Schema schema_;

@@ -1,4 +1,4 @@
-#include "engine/system/table_recovery.h"
+#include "engine/repair/table_recovery.h"
 
 #include "core/error.h"
 #include "core/text.h"
@@ -56,7 +56,7 @@ RecoveryReport RecoverTable(StatementRun& run, std::string_view table, std::stri
   const QualifiedName source_name = run.QualifyArgument(table);
   const QualifiedName name = run.QualifyArgument(new_table);
   const int64_t micros = ParseTime(time);
-  if (!run.storage().Exists()) run.engine().FailNoDatabase();
+  run.engine().RequireDatabase();
   run.BeginDdl();
 
   const Moment moment = run.view().AtTime(micros);

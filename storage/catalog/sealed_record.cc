@@ -1,4 +1,4 @@
-#include "storage/encryption/sealed_record.h"
+#include "storage/catalog/sealed_record.h"
 
 #include "storage/wire.h"
 
