@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "storage/id_names.h"
 #include "storage/posix_file.h"
 
 namespace drumlin {
@@ -35,10 +36,6 @@ std::string FileId::Hex() const {
 
 std::string FileId::PartitionName() const { return Hex().append(kPartitionSuffix); }
 
-bool FileId::IsPartitionName(std::string_view name) {
-  constexpr size_t kHexDigits = 2 * sizeof(FileId);
-  return name.find_first_not_of(kDigits) == kHexDigits &&
-         name.substr(kHexDigits) == kPartitionSuffix;
-}
+bool FileId::IsPartitionName(std::string_view name) { return AfterId(name) == kPartitionSuffix; }
 
 }  // namespace drumlin

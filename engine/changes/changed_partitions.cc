@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/written_partitions.h"
+#include "storage/snapshot/written_partitions.h"
 
 namespace drumlin {
 namespace {

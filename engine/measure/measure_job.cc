@@ -19,7 +19,7 @@
 #include "layout/advice/replay.h"
 #include "layout/statistics/run_order.h"
 #include "storage/cache/data_cache.h"
-#include "storage/page_cache.h"
+#include "storage/cache/page_cache.h"
 
 namespace drumlin {
 namespace {

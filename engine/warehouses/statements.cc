@@ -8,7 +8,7 @@
 #include "core/names.h"
 #include "engine/background_reclusterer.h"
 #include "engine/warehouses/properties.h"
-#include "storage/page_cache.h"
+#include "storage/cache/page_cache.h"
 
 namespace drumlin {
 namespace {

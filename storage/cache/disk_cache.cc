@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "storage/id_names.h"
 
 namespace drumlin {
 namespace {
@@ -53,10 +54,7 @@ void WriteUsage(PosixFile& file, Usage usage) {
   file.WriteAt(0, record.Bytes());
 }
 
-bool IsChunkName(std::string_view name) {
-  constexpr size_t kIdDigits = 2 * sizeof(FileId);
-  return name.find_first_not_of("0123456789abcdef") == kIdDigits && name[kIdDigits] == '.';
-}
+bool IsChunkName(std::string_view name) { return AfterId(name).starts_with('.'); }
 
 // Removes the least recently used files until the rest are within `bound`, and counts those.
 Usage EvictDownTo(const std::string& folder, Usage bound) {

@@ -9,9 +9,9 @@
 #include <list>
 #include <map>
 
+#include "storage/cache/chunk_cache.h"
 #include "storage/cache/disk_cache.h"
 #include "storage/catalog/fork_guard.h"
-#include "storage/chunk_cache.h"
 #include "storage/store.h"
 
 namespace drumlin {

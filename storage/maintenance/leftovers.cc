@@ -12,6 +12,7 @@
 #include "storage/catalog/file_generation.h"
 #include "storage/catalog/records.h"
 #include "storage/catalog/remote_store.h"
+#include "storage/id_names.h"
 #include "storage/partition/frame.h"
 #include "storage/replication/incoming_files.h"
 #include "storage/wire.h"
@@ -22,9 +23,7 @@ namespace drumlin {
 namespace {
 
 bool IsLeaseName(std::string_view name) {
-  constexpr size_t kHexDigits = 2 * sizeof(FileId);
-  if (name.find_first_not_of("0123456789abcdef") != kHexDigits) return false;
-  return std::ranges::count(kLeaseSuffixes, name.substr(kHexDigits)) > 0;
+  return std::ranges::count(kLeaseSuffixes, AfterId(name)) > 0;
 }
 
 // A copy under another name fails this, as does anything that cannot be read.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 #include <thread>
 #include <unordered_set>
 
@@ -16,6 +15,7 @@
 #include "storage/replication/incoming_files.h"
 #include "storage/replication/merge.h"
 #include "storage/replication/refresh_files.h"
+#include "storage/system_temporary_folder.h"
 
 namespace drumlin {
 namespace {
@@ -90,7 +90,7 @@ void Refresh::RequireAllowed() const {
 }
 
 void Refresh::DryRun() {
-  ReadSource(std::filesystem::temp_directory_path() / ("drumlin-" + FileId::Random().Hex()));
+  ReadSource(DbFolder(SystemTemporaryFolder()).path() + "/drumlin-" + FileId::Random().Hex());
   const std::optional<CatalogFile::Transaction> transaction = target_.catalog().BeginRead();
   Plan(transaction ? transaction->sql() : *OpenEmptyCatalog(target_.catalog().folder().catalog()));
   for (size_t i = 0; i < missing_.size(); ++i) {

@@ -4,9 +4,9 @@
 
 #include "core/error.h"
 #include "kernels/chunk_encoder.h"
+#include "storage/cache/chunk_cache.h"
 #include "storage/cache/fetcher.h"
 #include "storage/catalog/records.h"
-#include "storage/chunk_cache.h"
 #include "storage/partition/lineage.h"
 #include "storage/partition/partition_file.h"
 #include "storage/partition/widening.h"

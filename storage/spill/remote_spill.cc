@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "storage/file_id.h"
+#include "storage/id_names.h"
 
 namespace drumlin {
 namespace {
@@ -17,12 +18,9 @@ constexpr size_t kWindowBytes = size_t{128} << 10;
 
 // Empty if the name is not that of a spill object.
 std::optional<std::string> OwnerOf(std::string_view name) {
-  constexpr size_t kHexDigits = 2 * sizeof(FileId);
-  if (!name.ends_with(kSuffix) || name.find_first_not_of("0123456789abcdef") != kHexDigits ||
-      name[kHexDigits] != '-') {
-    return {};
-  }
-  return std::string(name.substr(0, kHexDigits));
+  const std::string_view rest = AfterId(name);
+  if (!rest.starts_with('-') || !rest.ends_with(kSuffix)) return {};
+  return std::string(name.substr(0, name.size() - rest.size()));
 }
 
 }  // namespace

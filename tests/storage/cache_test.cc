@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "kernels/chunk_encoder.h"
-#include "storage/chunk_cache.h"
+#include "storage/cache/chunk_cache.h"
 #include "tests/storage/fixture.h"
 
 namespace drumlin {

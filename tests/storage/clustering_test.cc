@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "storage/partition/range_section.h"
-#include "storage/written_partitions.h"
+#include "storage/snapshot/written_partitions.h"
 #include "tests/storage/fixture.h"
 
 namespace drumlin {

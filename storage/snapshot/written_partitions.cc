@@ -1,4 +1,4 @@
-#include "storage/written_partitions.h"
+#include "storage/snapshot/written_partitions.h"
 
 #include <algorithm>
 #include <ranges>

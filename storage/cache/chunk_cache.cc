@@ -1,4 +1,4 @@
-#include "storage/chunk_cache.h"
+#include "storage/cache/chunk_cache.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "storage/page_cache.h"
+#include "storage/cache/page_cache.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
