@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "core/error.h"
 #include "storage/write/lease.h"
 
 namespace drumlin {
@@ -17,6 +18,13 @@ void SessionLock::Acquire(const std::string& leases_folder) {
   if (file_ != nullptr) return;
   file_ = std::make_unique<File>(leases_folder, kSessionSuffix);
   id_ = file_->id();
+}
+
+void SessionLock::RequireIntact() const {
+  if (file_ == nullptr || StatusOf(file_->path())) return;
+  Fail(ErrorKind::kCorruption,
+       "{} is missing, so this session may have lost its temporary tables; open a new one",
+       file_->path());
 }
 
 bool SessionLock::IsHeld(const std::string& leases_folder, const std::string& id) {

@@ -18,6 +18,9 @@ class SessionLock {
   // A commit calls it before it makes a temporary table. Does nothing the second time.
   void Acquire(const std::string& leases_folder);
 
+  // Throws kCorruption if its file is gone, as maintenance then takes the session for dead.
+  void RequireIntact() const;
+
   // Whether that session lives, in any process.
   static bool IsHeld(const std::string& leases_folder, const std::string& id);
 

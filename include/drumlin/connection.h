@@ -42,11 +42,14 @@ struct CheckReport {
     int64_t version = 0;  // Its latest.
     // The newest version that can be read whole and is still kept. Empty if there is none.
     std::optional<int64_t> last_whole_version;
-    // Of that version: when it was committed, as the `time` that Recover takes, and its rows.
+    // Of that version: when it was committed, its rows, and how many commits changed them since.
     std::string committed_on;
     uint64_t rows = 0;
-    // The `drumlin recover` line that makes a new table of it. Empty if there is none, or if that
-    // version is the latest.
+    uint64_t later_changes = 0;
+    // The `table` and `time` with which Recover makes a new table of it, and the same as a line for
+    // the shell. Empty if it is the latest, or cannot be recovered here.
+    std::string recover_table;
+    std::string recover_at;
     std::string recover_command;
   };
 

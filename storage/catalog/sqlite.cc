@@ -66,13 +66,17 @@ SqliteConnection::SqliteConnection(std::string path, SqliteAccess access)
   Check(code);
   Check(sqlite3_busy_timeout(connection, kBusyTimeoutSeconds * 1000));
   if (access == SqliteAccess::kPrivateLog) {
-    Check(sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr));
+    KeepLogOnClose();
     RunScript("PRAGMA locking_mode = EXCLUSIVE");
   }
 }
 
 bool SqliteConnection::in_transaction() const {
   return sqlite3_get_autocommit(connection_.get()) == 0;
+}
+
+void SqliteConnection::KeepLogOnClose() noexcept {
+  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 
 void SqliteConnection::RunScript(const std::string& sql) {

@@ -76,6 +76,9 @@ class SqliteConnection {
   Keyring* keys() const { return keys_; }
   void set_keys(Keyring* keys) { keys_ = keys; }
 
+  // Otherwise the last connection to close moves the write-ahead log into the file.
+  void KeepLogOnClose() noexcept;
+
   // Any number of statements, with no parameters.
   void RunScript(const std::string& sql);
 

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "core/error.h"
+
 namespace drumlin {
 namespace {
 
@@ -60,6 +62,17 @@ bool LockFile::IsLockedExclusively(int64_t offset) const {
   struct flock range = Range(F_RDLCK, offset, 1);
   if (fcntl(descriptor_, F_OFD_GETLK, &range) != 0) FailWithErrno("examine the locks of", path_);
   return range.l_type != F_UNLCK;
+}
+
+void LockFile::RequireInPlace() const {
+  struct stat held = {};
+  if (fstat(descriptor_, &held) != 0) FailWithErrno("examine", path_);
+  const std::optional<struct stat> named = StatusOf(path_);
+  if (named && named->st_dev == held.st_dev && named->st_ino == held.st_ino) return;
+  Fail(ErrorKind::kConflict,
+       "{} was removed or replaced while this write held locks in it, so another may have run "
+       "beside it",
+       path_);
 }
 
 }  // namespace drumlin

@@ -27,6 +27,9 @@ class LockFile {
   // Whether another LockFile has locked the byte, and does not share it.
   bool IsLockedExclusively(int64_t offset) const;
 
+  // Throws kConflict if its path has come to name another file, or none.
+  void RequireInPlace() const;
+
  private:
   std::string path_;
   OwningProcess process_;

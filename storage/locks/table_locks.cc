@@ -132,6 +132,10 @@ bool TableLocks::WouldCloseCycle(int64_t wanted_id) {
   return true;
 }
 
+void TableLocks::RequireIntact() const {
+  if (!held_.empty()) file_->RequireInPlace();
+}
+
 void TableLocks::KeepFirst(size_t count) noexcept {
   for (; held_.size() > count; held_.pop_back()) file_->Unlock(HolderByte(held_.back()));
   if (held_.empty()) file_.reset();

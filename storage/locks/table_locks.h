@@ -39,6 +39,9 @@ class TableLocks {
   const std::vector<int64_t>& held() const { return held_; }
   bool Holds(int64_t table_id) const;
 
+  // Throws kConflict if their file has been removed or replaced, so that they excluded nobody.
+  void RequireIntact() const;
+
   // Releases all but the first `count` of held().
   void KeepFirst(size_t count) noexcept;
 

@@ -27,6 +27,7 @@ class LeaseFile {
   ~LeaseFile();
 
   const std::string& id() const { return id_; }
+  const std::string& path() const { return path_; }
   PosixFile& file() { return *file_; }
 
  private:
