@@ -185,10 +185,8 @@ void Differ::FindLostRows(bool any_kept) {
 }
 
 void Differ::PairUpdates() {
-  const size_t limit = budget_.limit_bytes();
-  const size_t free_bytes = limit - std::min(limit, budget_.reserved_bytes());
   const size_t most_runs =
-      std::max(kLeastRunsPerRound, free_bytes / kFreeBytesPerRoundByte / sizeof(RowRun));
+      std::max(kLeastRunsPerRound, budget_.free_bytes() / kFreeBytesPerRoundByte / sizeof(RowRun));
   for (const size_t partition : with_rewritten_rows_) {
     ForEachRun(after_, partition, [&](const RowRun& run) {
       if (run.version <= since_ || run.first_id >= end_of_old_ids_) return;

@@ -1,5 +1,5 @@
-// What the query history keeps of one statement, and its bytes. docs/system_views.md gives the
-// layout. A plain value; the functions are stateless.
+// What the query history keeps of one statement, and its bytes. docs/reference/system_views.md
+// gives the layout. A plain value; the functions are stateless.
 #pragma once
 
 #include <cstdint>

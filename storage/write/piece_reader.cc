@@ -262,8 +262,7 @@ void ReadInPieces(const TableDefinition& definition, TableSource& source,
 }
 
 size_t FreeBytes(const MemoryBudget* budget) {
-  if (budget == nullptr) return SIZE_MAX;
-  return budget->limit_bytes() - std::min(budget->reserved_bytes(), budget->limit_bytes());
+  return budget != nullptr ? budget->free_bytes() : SIZE_MAX;
 }
 
 }  // namespace drumlin
