@@ -58,6 +58,7 @@ class ViewPlanner {
   std::vector<Frame> frames_;
   std::vector<ParsedView> parsed_;
   size_t next_position_ = 1;
+  size_t mentions_ = 0;  // Of views, within the outermost view that is being planned.
 };
 
 }  // namespace drumlin
