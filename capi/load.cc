@@ -44,7 +44,8 @@ CsvOptions ReadCsvOptions(const drumlin_load_options& options) {
               Choice<DateOrder>(options.csv_date_order, "csv_date_order",
                                 {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}}),
           .decimal_mark = ReadDecimalMark(options.csv_decimal_mark),
-          .all_text = options.csv_all_text != 0};
+          .all_text = options.csv_all_text != 0,
+          .keep_empty_rows = options.csv_keep_empty_rows != 0};
 }
 
 LoadSettings ReadLoadSettings(const drumlin_load_options* given) {
@@ -58,7 +59,8 @@ LoadSettings ReadLoadSettings(const drumlin_load_options* given) {
           .partition_rows = UnlessZero(options.partition_rows),
           .compression = UnlessNull(options.compression),
           .cluster_by = UnlessNull(options.cluster_by),
-          .csv = ReadCsvOptions(options)};
+          .csv = ReadCsvOptions(options),
+          .folder_columns = options.no_folder_columns == 0};
 }
 
 // `report` is checked first, so that nothing can fail after the commit.

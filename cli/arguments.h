@@ -32,6 +32,7 @@ struct LoadCommand {
 struct SqlCommand {
   std::optional<std::string> sql;
   std::optional<std::string> file;
+  TextEncoding encoding = TextEncoding::kDetect;  // Of the file, or of standard input.
   bool profile = false;
 };
 
@@ -97,6 +98,8 @@ struct WorkloadCommand {
   std::string table;
   std::string history_file;
   std::optional<std::string> dialect;
+  CsvOptions csv;  // How the history is written.
+  bool folder_columns = true;
 };
 
 struct RetentionForecastCommand {

@@ -33,6 +33,13 @@ struct InputColumn {
   std::optional<TextShape> text;
 };
 
+// One value for all the rows of a file, from a folder's name such as year=2026.
+struct FolderColumn {
+  std::string name;
+  std::optional<std::string> text;  // Empty for NULL.
+  TextShape shape;
+};
+
 struct InputPiece {
   TableSource::Task decode;  // Empty at the end. It owns all that it needs.
   uint64_t first_row = 0;    // From 0. Only for errors in converting its columns.
@@ -50,6 +57,7 @@ struct Input {
   std::vector<InputColumn> columns;
   bool has_names = true;  // Otherwise its columns match a table's by position.
   std::vector<std::string> notices;
+  std::vector<FolderColumn> folder_columns;  // A reader yields none of them.
 
   // `wanted` gives each column's name and type in the table. A reader yields either that type, as
   // one of text does, or the column's own.

@@ -63,15 +63,22 @@ void LoadHistory::Add(const std::vector<LoadedFile>& files) {
   for (const LoadedFile& file : files) {
     if (file.fingerprint.empty()) continue;
     by_path_.emplace(file.path, file);
-    fingerprints_.insert(file.fingerprint);
+    paths_by_fingerprint_.emplace(file.fingerprint, file.path);
   }
 }
 
-LoadState LoadHistory::StateOf(const LoadedFile& file) const {
+LoadState LoadHistory::StateOf(const LoadedFile& file,
+                               const std::vector<std::string>& folders) const {
   const auto [begin, end] = by_path_.equal_range(file.path);
   const auto same = [&](const auto& old) { return old.second.fingerprint == file.fingerprint; };
   if (std::any_of(begin, end, same)) return LoadState::kLoaded;
-  if (fingerprints_.contains(file.fingerprint)) return LoadState::kCopy;
+  const auto lay_in_folders = [&](const auto& old) {
+    return std::ranges::all_of(folders, [&](const std::string& folder) {
+      return old.second.find('/' + folder + '/') != std::string::npos;
+    });
+  };
+  const auto [first_twin, end_twin] = paths_by_fingerprint_.equal_range(file.fingerprint);
+  if (std::any_of(first_twin, end_twin, lay_in_folders)) return LoadState::kCopy;
   return begin != end ? LoadState::kChanged : LoadState::kNew;
 }
 

@@ -38,8 +38,9 @@ class LoadHistory {
 
   void Add(const std::vector<LoadedFile>& files);
 
-  // The first of kLoaded, kCopy and kChanged that holds.
-  LoadState StateOf(const LoadedFile& file) const;
+  // The first of kLoaded, kCopy and kChanged that holds. Where the names of `folders` are part of
+  // its rows, a file is a copy only of one that lay in folders of all those names.
+  LoadState StateOf(const LoadedFile& file, const std::vector<std::string>& folders = {}) const;
 
   // Whether a file of this path, size and modification time was loaded: a way to kLoaded that
   // does not read the file.
@@ -47,7 +48,7 @@ class LoadHistory {
 
  private:
   std::unordered_multimap<std::string, LoadedFile> by_path_;
-  std::unordered_set<std::string> fingerprints_;
+  std::unordered_multimap<std::string, std::string> paths_by_fingerprint_;
 };
 
 }  // namespace drumlin

@@ -179,6 +179,9 @@ typedef struct drumlin_load_options {
   uint64_t csv_skip_rows;       // Lines before the header.
   const char* const* csv_null;  // Unquoted fields that are NULL, as empty ones are.
   size_t csv_null_count;
+  int32_t csv_keep_empty_rows;  // A row of delimiters alone is a row of NULLs.
+
+  int32_t no_folder_columns;  // A folder's name, such as year=2026, gives its files no column.
 } drumlin_load_options;
 
 typedef struct drumlin_load_report {

@@ -1,5 +1,5 @@
-// SQL text around single statements: splitting a script, and pointing at an error.
-// A splitter has one user at a time; the functions are stateless.
+// SQL text around single statements: decoding and splitting a script, and pointing at an error.
+// A decoder or a splitter has one user at a time; the functions are stateless.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "drumlin/csv_options.h"
 #include "drumlin/error.h"
 #include "drumlin/export.h"
 
@@ -23,6 +24,27 @@ struct TextOrigin {
 struct ScriptStatement {
   std::string text;  // From its first token, without the semicolon.
   TextOrigin origin;
+};
+
+// Turns the bytes of a script into UTF-8 as they arrive, and drops a byte-order mark. It knows
+// UTF-16 by its first bytes, and Windows-1252 by the first piece that is not ASCII.
+class DRUMLIN_API ScriptDecoder {
+ public:
+  explicit ScriptDecoder(TextEncoding encoding = TextEncoding::kDetect);
+  ScriptDecoder(ScriptDecoder&&) noexcept;
+  ScriptDecoder& operator=(ScriptDecoder&&) noexcept;
+  ~ScriptDecoder();
+
+  // Empty `bytes` mark the end. Throws kData for what is no UTF-16 or Windows-1252, once the text
+  // before it has been given. UTF-8 is checked only when a statement runs.
+  std::string Decode(std::string_view bytes);
+
+  // kDetect while nothing tells.
+  TextEncoding encoding() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 // Cuts a script into statements as its text arrives, in pieces of any size. It leaves out empty
