@@ -31,5 +31,9 @@ function(drumlin_test name)
   target_link_libraries(${name}_test PRIVATE drumlin_options GTest::gmock GTest::gtest_main ${ARGN})
   # Tests spend longer compiling than running.
   target_compile_options(${name}_test PRIVATE -O0)
+  if(DRUMLIN_SANITIZE)
+    target_precompile_headers(${name}_test PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:<gmock/gmock.h$<ANGLE-R>>")
+  endif()
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
