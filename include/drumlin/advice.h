@@ -1,5 +1,5 @@
-// Which clustering key suits a table's workload, and what it costs. docs/advisor.md explains each
-// figure. Plain values.
+// Which clustering key suits a table's workload, and what it costs. docs/reference/advisor.md
+// explains each figure. Plain values.
 #pragma once
 
 #include <cstdint>

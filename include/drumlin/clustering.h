@@ -1,4 +1,5 @@
-// How a table's partitions overlap under a key. docs/clustering.md gives the rule. Plain values.
+// How a table's partitions overlap under a key. docs/reference/clustering.md gives the rule. Plain
+// values.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // The keys of an encrypted database, which DatabaseOptions::key_file opens or creates.
-// docs/encryption.md says what they protect. Safe from any thread.
+// docs/reference/encryption.md says what they protect. Safe from any thread.
 #pragma once
 
 #include <cstdint>

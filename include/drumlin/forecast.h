@@ -1,5 +1,5 @@
 // What a setting would cost before it is chosen: a table's retention in bytes, and AUTO_SUSPEND in
-// credits and latency. docs/forecasts.md states each model. Plain values.
+// credits and latency. docs/reference/forecasts.md states each model. Plain values.
 #pragma once
 
 #include <cstdint>
