@@ -94,7 +94,9 @@ FIELD(drumlin_load_options, csv_date_order, 64, 8);
 FIELD(drumlin_load_options, csv_skip_rows, 72, 8);
 FIELD(drumlin_load_options, csv_null, 80, 8);
 FIELD(drumlin_load_options, csv_null_count, 88, 8);
-PIN(sizeof(drumlin_load_options) == 96);
+FIELD(drumlin_load_options, csv_keep_empty_rows, 96, 4);
+FIELD(drumlin_load_options, no_folder_columns, 100, 4);
+PIN(sizeof(drumlin_load_options) == 104);
 
 FIELD(drumlin_load_report, struct_size, 0, 8);
 FIELD(drumlin_load_report, rows, 8, 8);
