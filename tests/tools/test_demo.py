@@ -27,3 +27,11 @@ def test_the_demo_fails_if_an_answer_changes(tmp_path):
     command = [sys.executable, TOOLS / "demo_queries.py", "compare", "before", "after"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "The answers differ after reclustering.\n")
+
+
+def test_the_demo_spares_a_database_that_it_did_not_make(tmp_path):
+    (tmp_path / "shop").mkdir()
+    done = subprocess.run([TOOLS / "demo.sh", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "shop is not from an earlier demo" in done.stderr
+    assert (tmp_path / "shop").exists()
