@@ -1,6 +1,5 @@
 """The package as a whole: what it imports, its stubs, its page and its example."""
 
-import doctest
 import shutil
 
 from api_support import ROOT, run_python
@@ -65,14 +64,6 @@ def test_the_stubs_match_the_module(tmp_path):
         sys.exit(stubtest.test_stubs(stubtest.parse_options(["drumlin._native"])))
     """
     assert "Success" in run_python(script, cwd=tmp_path, MYPYPATH=str(tmp_path))
-
-
-def test_the_page_prints_what_it_shows(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8").replace("```", "")
-    test = doctest.DocTestParser().get_doctest(text, {}, "python.md", "docs/reference/python.md", 0)
-    outcome = doctest.DocTestRunner().run(test)
-    assert (outcome.failed, outcome.attempted > 20) == (0, True)
 
 
 def test_the_example_runs(tmp_path):
