@@ -162,3 +162,13 @@ def test_a_refresh_outlasts_faults_of_the_store(drumlin, standby, s3, proxy):
     proxy.fault = lambda _: None
     assert drumlin.json("maintain")["snapshot_version"] == 3
     assert len(s3.names("data")) == 13
+
+
+def test_a_dry_run_keeps_its_scratch_file_where_tmpdir_says(drumlin, monkeypatch):
+    drumlin.numbers(100)
+    monkeypatch.setenv("TMPDIR", "scratch")
+    missing = drumlin.run("replicate", "standby", "--dry-run", status=1).stderr
+    assert str(drumlin.folder / "scratch") in missing and "internal" not in missing
+    (drumlin.folder / "scratch").mkdir()
+    assert "Would copy 1 file" in drumlin.run("replicate", "standby", "--dry-run").stdout
+    assert list((drumlin.folder / "scratch").iterdir()) == []
