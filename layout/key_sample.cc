@@ -1,11 +1,11 @@
 #include "layout/key_sample.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "layout/curves/rank_scale.h"
 #include "layout/model/table_sample.h"
 #include "storage/partition/widening.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -36,9 +36,7 @@ bool BoundariesAgree(const RankBoundaries& old, const RankBoundaries& fresh, Typ
 
 ClusteringKey RankedByTable(const ClusteringKey& key, const TableSnapshot& table,
                             const RankingOptions& options) {
-  const std::vector<uint64_t>& counts = table.zones().row_counts;
-  const uint64_t rows =
-      std::min<uint64_t>(kRankSampleRows, std::reduce(counts.begin(), counts.end()));
+  const uint64_t rows = std::min<uint64_t>(kRankSampleRows, RowCount(table));
   const auto is_curve = [](const KeyTerm& term) { return term.curve != Curve::kNone; };
   const bool can_fail =
       std::ranges::any_of(key.terms(), [](const KeyTerm& term) { return CanFail(term); });

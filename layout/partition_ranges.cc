@@ -7,6 +7,7 @@
 
 #include "core/cancellation.h"
 #include "core/error.h"
+#include "layout/tuple_range.h"
 #include "planner/pruning/zone_analysis.h"
 #include "storage/stored_table.h"
 
@@ -26,12 +27,6 @@ const Expression* SoleSource(const Expression& expression) {
     return nullptr;
   }
   return SoleSource(**std::ranges::find_if_not(expression.arguments, IsConstant));
-}
-
-std::vector<Column> RowsOf(std::span<const Column> parts, std::span<const uint64_t> rows) {
-  std::vector<Column> chosen;
-  for (const Column& part : parts) chosen.emplace_back(part.type()).AppendRows(part, rows);
-  return chosen;
 }
 
 // What statistics say of the tuples of one group of partitions. Each tuple lies in the box that the
@@ -65,7 +60,7 @@ class RangeFinder {
     Read(unknown);
     if (options_.partitions) {
       const std::vector<uint64_t> rows(options_.partitions->begin(), options_.partitions->end());
-      ranges_ = {RowsOf(ranges_.lo, rows), RowsOf(ranges_.hi, rows)};
+      ranges_ = {PickRows(ranges_.lo, rows), PickRows(ranges_.hi, rows)};
     }
     found.ranges = std::move(ranges_);
     return found;
@@ -241,6 +236,15 @@ PartitionRanges RangesOf(const TableSnapshot& table, const ClusteringKey& key,
   return RangeFinder(table, key, options).Find();
 }
 
+bool AscendsByStatistics(const TableSnapshot& table, const ClusteringKey& key, size_t partition) {
+  const auto ascends = [&](const KeyTerm& term) {
+    const Expression& argument = *term.arguments[0];
+    return term.curve == Curve::kNone && argument.kind == ExpressionKind::kColumn &&
+           table.Statistics(partition, argument.column).ascending;
+  };
+  return std::ranges::all_of(key.terms(), ascends);
+}
+
 KeyRanges MergeRanges(const KeyRanges& ranges, std::span<const size_t> groups) {
   std::vector<uint64_t> lowest;
   std::vector<uint64_t> highest;
@@ -253,7 +257,7 @@ KeyRanges MergeRanges(const KeyRanges& ranges, std::span<const size_t> groups) {
     if (Precedes(ranges.lo, i, lowest.back())) lowest.back() = i;
     if (Precedes(ranges.hi, highest.back(), i)) highest.back() = i;
   }
-  return {RowsOf(ranges.lo, lowest), RowsOf(ranges.hi, highest)};
+  return {PickRows(ranges.lo, lowest), PickRows(ranges.hi, highest)};
 }
 
 }  // namespace drumlin

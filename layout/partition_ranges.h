@@ -41,6 +41,9 @@ PartitionRanges RangesOf(const TableSnapshot& table, const ClusteringKey& key,
 // The exact range of one partition, from its rows.
 KeyRange ReadRange(const TableSnapshot& table, const ClusteringKey& key, size_t partition);
 
+// Whether the statistics alone show that a partition's rows are in the key's order.
+bool AscendsByStatistics(const TableSnapshot& table, const ClusteringKey& key, size_t partition);
+
 // One range for each run of equal `groups`, which has a number for each range. It covers the run's.
 KeyRanges MergeRanges(const KeyRanges& ranges, std::span<const size_t> groups);
 

@@ -43,15 +43,6 @@ bool IsTooLongToRecord(const KeyRanges& ranges, size_t partition) {
 }
 
 // For a partition that records no range, since it is older than the key.
-bool AscendsByStatistics(const StoredTable& table, const ClusteringKey& key, size_t partition) {
-  const auto ascends = [&](const KeyTerm& term) {
-    const Expression& argument = *term.arguments[0];
-    return term.curve == Curve::kNone && argument.kind == ExpressionKind::kColumn &&
-           table.Statistics(partition, argument.column).ascending;
-  };
-  return std::ranges::all_of(key.terms(), ascends);
-}
-
 void AddRanges(const StoredTable& table, const ClusteringKey& key, RangeOptions options,
                TableSurvey& survey) {
   const std::vector<RangeState> states =

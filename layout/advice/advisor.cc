@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
 #include "core/error.h"
 #include "exec/workers.h"
@@ -14,6 +13,7 @@
 #include "layout/advice/ranking.h"
 #include "layout/advice/shapes.h"
 #include "planner/plan_builder.h"
+#include "storage/table_rows.h"
 
 namespace drumlin::advisor {
 namespace {
@@ -25,11 +25,6 @@ constexpr double kSamplingShare = 0.4;
 constexpr double kUnsampledError = 0.02;
 // A shape must rise by this share of the table too, or a partition more would count as worse.
 constexpr double kLeastWorsening = 0.005;
-
-uint64_t RowsOf(const TableSnapshot& table) {
-  const std::vector<uint64_t>& counts = table.zones().row_counts;
-  return std::reduce(counts.begin(), counts.end());
-}
 
 // What can be said without reading the table.
 Advice Outline(const Question& question, const Split& split, std::span<const Shape> shapes) {
@@ -82,7 +77,7 @@ class Study {
         sample_(model_.sample(), model_.sample_rows(), model_.modelled_rows()),
         column_bytes_(question.table.schema().size()) {
     const auto rows = static_cast<double>(model_.modelled_rows());
-    const double scale = rows / static_cast<double>(RowsOf(question.table));
+    const double scale = rows / static_cast<double>(RowCount(question.table));
     size_ = {.rows = rows,
              .partition_rows = static_cast<double>(model_.partition_rows()),
              .stored_bytes = static_cast<double>(question.stored_bytes) * scale};
@@ -324,7 +319,7 @@ Advice Advise(const Question& question) {
   const Split split(question.queries);
   const std::vector<Shape> shapes = ShapesOf(question.queries);
   Advice advice = Outline(question, split, shapes);
-  if (RowsOf(question.table) == 0) {
+  if (RowCount(question.table) == 0) {
     advice.reason = "It has no rows, and the best key depends on their values.";
   } else {
     Study(question, split, shapes).Fill(advice);

@@ -9,6 +9,7 @@
 #include "layout/recluster/policy.h"
 #include "planner/pruning.h"
 #include "storage/stored_table.h"
+#include "storage/table_rows.h"
 
 namespace drumlin::advisor {
 namespace {
@@ -24,12 +25,11 @@ std::vector<RangeState> StatesOf(const TableSnapshot& table, const ClusteringKey
   return stored->RangesUnder(key.ToStored(stored->definition()).id, key.tuple_types()).states;
 }
 
-bool StatisticsBound(const ZoneMap& zones, const ClusteringKey& key) {
-  std::vector<size_t> all(zones.size());
-  std::iota(all.begin(), all.end(), 0);
+bool StatisticsBound(const TableSnapshot& table, const ClusteringKey& key) {
+  const std::vector<size_t> all = AllPartitions(table);
   return std::ranges::all_of(key.terms(), [&](const KeyTerm& term) {
     if (term.curve != Curve::kNone) return false;
-    const ValueRange range = RangeOver(term.arguments[0], zones, all);
+    const ValueRange range = RangeOver(term.arguments[0], table.zones(), all);
     return !range.min.is_null() && !range.max.is_null();
   });
 }
@@ -40,7 +40,6 @@ FirstRewrite Plan(const KeyRanges& ranges, std::span<const uint64_t> row_counts,
                   uint64_t partition_rows, IsSorted is_sorted) {
   const std::vector<uint32_t> ends = NumberRangeEnds(ranges);
   std::vector<PartitionShape> shapes;
-  shapes.reserve(row_counts.size());
   shapes.reserve(row_counts.size());
   for (size_t i = 0; i < row_counts.size(); ++i) {
     shapes.push_back({.lo = ends[2 * i],
@@ -77,18 +76,14 @@ FirstRewrite FirstRewriteOf(const KeyRanges& ranges, const TableSnapshot& table,
   const bool is_stored = dynamic_cast<const StoredTable*>(&table) != nullptr;
   return Plan(ranges, table.zones().row_counts, partition_rows, [&](size_t i) {
     if (states[i] != RangeState::kUnknown) return states[i] == RangeState::kSorted;
-    return is_stored && std::ranges::all_of(key.terms(), [&](const KeyTerm& term) {
-             const Expression& argument = *term.arguments[0];
-             return term.curve == Curve::kNone && argument.kind == ExpressionKind::kColumn &&
-                    table.Statistics(i, argument.column).ascending;
-           });
+    return is_stored && AscendsByStatistics(table, key, i);
   });
 }
 
 std::optional<KeyRanges> KnownRanges(const TableSnapshot& table, const ClusteringKey& key) {
   const bool is_known =
       std::ranges::count(StatesOf(table, key), RangeState::kUnknown) == 0 ||
-      (table.zones().size() <= kMaxMeasuredPartitions && StatisticsBound(table.zones(), key));
+      (table.zones().size() <= kMaxMeasuredPartitions && StatisticsBound(table, key));
   if (!is_known) return std::nullopt;
   return RangesOf(table, key, {}).ranges;
 }

@@ -6,6 +6,7 @@
 
 #include "layout/depth.h"
 #include "layout/recluster/upkeep.h"
+#include "layout/tuple_range.h"
 
 namespace drumlin::advisor {
 namespace {
@@ -33,9 +34,7 @@ std::vector<Column> Outermost(std::span<const Column> parts, size_t run, int sid
       rows.back() = row;
     }
   }
-  std::vector<Column> outermost;
-  for (const Column& part : parts) outermost.emplace_back(part.type()).AppendRows(part, rows);
-  return outermost;
+  return PickRows(parts, rows);
 }
 
 // As ArrivalPattern::key_span.
@@ -75,8 +74,7 @@ KeyRanges RangesInOrder(std::span<const Column> sample, std::span<const uint64_t
   for (size_t i = 0; i < rows.size(); ++i) {
     rows[i] = order[static_cast<size_t>(static_cast<double>(i) * stride)];
   }
-  std::vector<Column> tuples;
-  for (const Column& part : sample) tuples.emplace_back(part.type()).AppendRows(part, rows);
+  const std::vector<Column> tuples = PickRows(sample, rows);
   const auto run = static_cast<size_t>(std::clamp(rows_in_each, kLeastRangeRows, kAmpleRangeRows));
   return {Outermost(tuples, run, -1), Outermost(tuples, run, 1)};
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/error.h"
@@ -13,6 +12,7 @@
 #include "layout/model/ranked_column.h"
 #include "layout/model/table_sample.h"
 #include "layout/tuple_range.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -47,9 +47,7 @@ struct Sizes {
 };
 
 Sizes ChooseSizes(const TableSnapshot& table, size_t columns, const ModelOptions& options) {
-  const std::vector<uint64_t>& counts = table.zones().row_counts;
-  Sizes sizes{.table_rows = std::reduce(counts.begin(), counts.end()),
-              .partition_rows = options.partition_rows};
+  Sizes sizes{.table_rows = RowCount(table), .partition_rows = options.partition_rows};
   Invariant(sizes.table_rows > 0 && sizes.partition_rows > 0, "a model has rows and partitions");
   sizes.modelled_rows = std::max(sizes.table_rows, options.full_rows.value_or(0));
   const auto partitions = [&sizes] {

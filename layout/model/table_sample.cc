@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "exec/workers.h"
 #include "kernels/hash.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -247,9 +248,7 @@ class Sampler {
 
 TableSample DrawSample(const TableSnapshot& table, std::span<const size_t> columns,
                        const SampleSize& size, const ModelOptions& options) {
-  const std::vector<uint64_t>& counts = table.zones().row_counts;
-  const TableStretch all{.end_partition = counts.size(),
-                         .rows = std::reduce(counts.begin(), counts.end())};
+  const TableStretch all{.end_partition = table.zones().size(), .rows = RowCount(table)};
   return Sampler(table, all, {{columns.begin(), columns.end()}, size, all.rows}, options).DrawAll();
 }
 
