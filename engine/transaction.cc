@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/error.h"
+#include "storage/catalog/catalog_errors.h"
 
 namespace drumlin {
 
@@ -38,6 +39,9 @@ void Transaction::Commit() {
   try {
     if (!changes_.empty())
       storage_.Commit(changes_, Committer{statement_ids_, &owner_, begin_epoch_});
+  } catch (const CommitInDoubt&) {
+    Rollback();
+    throw;
   } catch (const Error& error) {
     Rollback();
     Fail(error.kind(), "{}; the transaction was rolled back", error.what());

@@ -39,6 +39,18 @@ std::string Absolute(std::string path) {
   return std::string(current) + '/' + path;
 }
 
+// Whoever made the folder, or one above it, may have been killed before syncing its name.
+void SyncNamesAbove(std::string path) {
+  const dev_t device = PosixFile::Open(path, O_RDONLY).Status().st_dev;
+  while (path != "/") {
+    path.resize(std::max<size_t>(path.rfind('/'), 1));
+    if (faccessat(AT_FDCWD, path.c_str(), R_OK | W_OK, AT_EACCESS) != 0) return;
+    PosixFile folder = PosixFile::Open(path, O_RDONLY);
+    if (folder.Status().st_dev != device) return;
+    folder.Sync();
+  }
+}
+
 }  // namespace
 
 DbFolder::DbFolder(const std::string& path) : path_(Absolute(path)) {}
@@ -119,6 +131,7 @@ void DbFolder::RemoveUnfinished() const {
 
 void DbFolder::MakeCatalog(
     const std::function<void(const std::string& path)>& write_catalog) const {
+  SyncNamesAbove(path_);
   RemoveUnfinished();
   const std::string unfinished = (path_ + '/').append(kUnfinishedCatalog);
   // Made here, for an error that gives the system's reason.

@@ -1,6 +1,11 @@
 #include "storage/catalog/catalog_file.h"
 
+#include <fcntl.h>
+
+#include <string>
+
 #include "core/error.h"
+#include "storage/catalog/catalog_errors.h"
 #include "storage/catalog/keyring.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
@@ -20,6 +25,27 @@ SqliteAccess AccessForReadOnly(const std::string& path) {
   return StatusOf(path + "-shm") ? SqliteAccess::kReadOnly : SqliteAccess::kPrivateLog;
 }
 
+// A commit that failed or was killed at its last step may lie whole at the end of the log. No
+// reader sees it, but after a crash SQLite would. This commit changes nothing, takes that place in
+// the log, and syncs all before it.
+void CommitNothing(SqliteConnection& sql) {
+  sql.Run("BEGIN IMMEDIATE");
+  const int64_t id = sql.Integer("PRAGMA application_id").value_or(0);
+  sql.RunScript("PRAGMA application_id = " + std::to_string(id) + "; COMMIT");
+}
+
+// Whether it is certain that the commit which has just thrown `failure` is gone for good.
+bool TryToUndo(SqliteConnection& sql, const Error& failure) {
+  const auto* no_room = dynamic_cast<const NoRoom*>(&failure);
+  if (sql.in_transaction()) return true;
+  try {
+    CommitNothing(sql);
+    return true;
+  } catch (const Error&) {
+    return no_room != nullptr && no_room->refused_write();
+  }
+}
+
 }  // namespace
 
 CatalogFile::Transaction::Transaction(CatalogFile& catalog,
@@ -36,8 +62,14 @@ CatalogFile::Transaction::~Transaction() {
   if (connection_ != nullptr) catalog_.ReturnConnection(std::move(connection_));
 }
 
-void CatalogFile::Transaction::Commit(const std::function<void()>& /*on_undone*/) {
-  connection_->Run("COMMIT");
+void CatalogFile::Transaction::Commit(const std::function<void()>& on_undone) {
+  try {
+    connection_->Run("COMMIT");
+  } catch (const Error& failure) {
+    if (turn_.owns_lock() && !TryToUndo(*connection_, failure)) throw CommitInDoubt(failure);
+    if (on_undone) on_undone();
+    throw;
+  }
 }
 
 CatalogFile::CatalogFile(DbFolder folder, std::shared_ptr<const RootKey> root_key)
@@ -80,7 +112,15 @@ void CatalogFile::PrepareForWriting() {
 
 std::optional<CatalogFile::Transaction> CatalogFile::BeginRead() {
   if (!Exists()) return std::nullopt;
-  return Transaction(*this, TakeConnection(), "BEGIN", {});
+  try {
+    return Transaction(*this, TakeConnection(), "BEGIN", {});
+  } catch (const NoRoom&) {
+    // The log's index could not be made, so no other connection has the file open. Two that copied
+    // at once would each wait for the other.
+    PosixFile turn = PosixFile::Open(folder_.path(), O_RDONLY);
+    turn.Lock();
+    return Transaction(*this, Connect(SqliteAccess::kCopy), "BEGIN", {});
+  }
 }
 
 CatalogFile::Transaction CatalogFile::BeginWrite() {
@@ -88,6 +128,26 @@ CatalogFile::Transaction CatalogFile::BeginWrite() {
   std::unique_lock turn(writer_mutex_);
   // A deferred transaction would fail at once, without waiting, after another's commit.
   return {*this, TakeConnection(), "BEGIN IMMEDIATE", std::move(turn)};
+}
+
+void CatalogFile::Settle() {
+  try {
+    const Transaction transaction = BeginWrite();
+    transaction.sql().Run("ROLLBACK");
+    CommitNothing(transaction.sql());
+  } catch (const NoRoom&) {
+    // Deleting is what makes room. A log that cannot grow has no commit past its last visible one.
+    if (auto log = PosixFile::OpenIfPresent(folder_.catalog() + "-wal", O_RDONLY)) log->Sync();
+  }
+}
+
+std::unique_ptr<SqliteConnection> CatalogFile::Connect(SqliteAccess access) {
+  auto connection = std::make_unique<SqliteConnection>(folder_.catalog(), access);
+  connection->RunScript("PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF");
+  // What an old key wrapped must not linger in free pages.
+  if (keys_->is_encrypted()) connection->RunScript("PRAGMA secure_delete = ON");
+  connection->set_keys(keys_.get());
+  return connection;
 }
 
 std::unique_ptr<SqliteConnection> CatalogFile::TakeConnection() {
@@ -103,13 +163,7 @@ std::unique_ptr<SqliteConnection> CatalogFile::TakeConnection() {
     fork_guard_.emplace(path);
   }
   lock.unlock();
-  auto connection = std::make_unique<SqliteConnection>(
-      path, read_only_ ? AccessForReadOnly(path) : SqliteAccess::kReadWrite);
-  connection->RunScript("PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF");
-  // What an old key wrapped must not linger in free pages.
-  if (keys_->is_encrypted()) connection->RunScript("PRAGMA secure_delete = ON");
-  connection->set_keys(keys_.get());
-  return connection;
+  return Connect(read_only_ ? AccessForReadOnly(path) : SqliteAccess::kReadWrite);
 }
 
 void CatalogFile::ReturnConnection(std::unique_ptr<SqliteConnection> connection) noexcept {
@@ -117,8 +171,8 @@ void CatalogFile::ReturnConnection(std::unique_ptr<SqliteConnection> connection)
     std::ignore = connection.release();
     return;
   }
-  // An immutable connection would never notice what the folder's owner commits later.
-  if (read_only_) return;
+  // A copy, or an immutable connection, would never notice what others commit later.
+  if (connection->access() != SqliteAccess::kReadWrite) return;
   try {
     if (connection->in_transaction()) connection->Run("ROLLBACK");
     const std::lock_guard lock(mutex_);

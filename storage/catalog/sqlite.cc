@@ -2,9 +2,11 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <system_error>
 
 #include "core/error.h"
+#include "storage/catalog/catalog_errors.h"
 
 namespace drumlin {
 namespace {
@@ -19,7 +21,7 @@ std::string Uri(std::string_view path, SqliteAccess access) {
   }
   if (access == SqliteAccess::kImmutable) uri += "?immutable=1";
   if (access == SqliteAccess::kPrivateLog) uri += "?vfs=unix-none";
-  if (access == SqliteAccess::kMemory) uri += "?mode=memory";
+  if (access == SqliteAccess::kMemory || access == SqliteAccess::kCopy) uri += "?mode=memory";
   return uri;
 }
 
@@ -46,6 +48,9 @@ std::string SqliteRows::Text(int column) const {
 
 std::span<const uint8_t> SqliteRows::Blob(int column) const {
   const auto* bytes = static_cast<const uint8_t*>(sqlite3_column_blob(statement_, column));
+  if (bytes == nullptr && sqlite3_errcode(sqlite3_db_handle(statement_)) == SQLITE_NOMEM) {
+    connection_.Check(SQLITE_NOMEM);
+  }
   return {bytes, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
@@ -57,7 +62,8 @@ void SqliteConnection::Close::operator()(sqlite3_stmt* statement) const {
 
 SqliteConnection::SqliteConnection(std::string path, SqliteAccess access)
     : path_(std::move(path)), access_(access) {
-  const bool writes = access == SqliteAccess::kReadWrite || access == SqliteAccess::kMemory;
+  const bool writes = access == SqliteAccess::kReadWrite || access == SqliteAccess::kMemory ||
+                      access == SqliteAccess::kCopy;
   const int mode = writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
   sqlite3* connection = nullptr;
   const int code = sqlite3_open_v2(Uri(path_, access).c_str(), &connection,
@@ -69,6 +75,18 @@ SqliteConnection::SqliteConnection(std::string path, SqliteAccess access)
     KeepLogOnClose();
     RunScript("PRAGMA locking_mode = EXCLUSIVE");
   }
+  if (access == SqliteAccess::kCopy) CopyFile();
+}
+
+void SqliteConnection::CopyFile() {
+  SqliteConnection file(path_, SqliteAccess::kReadWrite);
+  // With the file to itself, SQLite keeps the log's index in memory.
+  file.RunScript("PRAGMA locking_mode = EXCLUSIVE; BEGIN; PRAGMA user_version");
+  sqlite3_backup* const copy =
+      sqlite3_backup_init(connection_.get(), "main", file.connection_.get(), "main");
+  if (copy == nullptr) Check(sqlite3_errcode(connection_.get()));
+  sqlite3_backup_step(copy, /*nPage=*/-1);
+  Check(sqlite3_backup_finish(copy));
 }
 
 bool SqliteConnection::in_transaction() const {
@@ -98,13 +116,18 @@ void SqliteConnection::Check(int code) const {
       Fail(ErrorKind::kConflict, "another process has kept {} locked for too long", path_);
     case SQLITE_NOMEM:
       Fail(ErrorKind::kOutOfMemory, "out of memory while using {}", path_);
+    case SQLITE_FULL:
+      throw NoRoom("cannot write " + path_ + ": " + std::generic_category().message(ENOSPC),
+                   /*refused_write=*/true);
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
       if (const int number = sqlite3_system_errno(connection_.get())) {
         reason += " (" + std::generic_category().message(number) + ")";
+        if (number == ENOSPC || number == EDQUOT) {
+          throw NoRoom("cannot use " + path_ + ": " + reason, /*refused_write=*/false);
+        }
       }
       [[fallthrough]];
-    case SQLITE_FULL:
     case SQLITE_PERM:
     case SQLITE_READONLY:
       Fail(ErrorKind::kIo, "cannot use {}: {}", path_, reason);

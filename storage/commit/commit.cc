@@ -117,7 +117,9 @@ std::optional<CommitRecord> CommitChanges(CatalogFile& catalog, Store& store, co
   if (!commit) return commit;
   // A COMMIT that reports an error may still have reached the disk, so its files must stay.
   for (StagedFiles* files : taken) files->KeepAllBut(superseded);
-  transaction.Commit();
+  transaction.Commit([&taken] {
+    for (StagedFiles* files : taken) files->TakeBack();
+  });
   return commit;
 }
 

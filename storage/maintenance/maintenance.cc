@@ -238,8 +238,11 @@ MaintenanceFindings Maintenance::Run() {
   const MaintenanceLock lock(storage_, LockMode::kExclusive, [this] { on_progress_(0, 0); });
 
   const Leftovers leftovers(storage_);
-  for (const std::string& name : leftovers.orphans()) {
+  if (!leftovers.orphans().empty()) {
     RequireSoundCatalog();
+    catalog_.Settle();
+  }
+  for (const std::string& name : leftovers.orphans()) {
     on_progress_(0, 0);
     Delete({name, storage_.store().Size(name)});
     ++report_.orphans_deleted;
@@ -250,6 +253,7 @@ MaintenanceFindings Maintenance::Run() {
   CommitHorizons();
   ReleaseStays();
   const RetiredFiles retired(catalog_);
+  if (!retired.unused().empty()) catalog_.Settle();
   for (const RetiredFile& file : retired.unused()) {
     on_progress_(0, 0);
     Delete({file.name.PartitionName(), file.stored_bytes});

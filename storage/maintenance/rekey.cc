@@ -143,7 +143,7 @@ void Rekey::RewriteBatch(MemoryBudget& memory,
   }
   // A COMMIT that reports an error may still have reached the disk, so its files must stay.
   staged.KeepAllBut({});
-  transaction.Commit();
+  transaction.Commit([&staged] { staged.TakeBack(); });
   next_ += batch.size();
   done_bytes_ = done_bytes;
 }

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
 #include "core/error.h"
 #include "core/names.h"
+#include "storage/catalog/catalog_errors.h"
 #include "storage/catalog/consistency.h"
 #include "storage/catalog/file_generation.h"
 #include "storage/catalog/keyring.h"
@@ -78,7 +80,13 @@ void CopyCatalog(CatalogFile& catalog, const std::string& path) {
   if (!transaction) Fail(ErrorKind::kIo, "there is no database at {}", catalog.folder().path());
   // Only its connection is wanted, as VACUUM makes a transaction of its own.
   transaction->Commit();
-  transaction->sql().Run("VACUUM INTO ?", path);
+  try {
+    transaction->sql().Run("VACUUM INTO ?", path);
+  } catch (const NoRoom&) {
+    // SQLite does not say which file it could not write, and this disk may be another.
+    errno = ENOSPC;
+    FailWithErrno("write", path);
+  }
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ StagedFiles::StagedFiles(std::shared_ptr<Store> store, std::shared_ptr<DataCache
 
 StagedFiles::~StagedFiles() {
   if (!process_.IsThisOne()) return;
-  for (const std::string& name : names_) {
+  for (const std::string& name : kept_ ? superseded_names_ : names_) {
     try {
       store_->Remove(name);
     } catch (const std::exception&) {
@@ -47,7 +47,8 @@ StagedFiles::~StagedFiles() {
 
 uint64_t StagedFiles::Add(size_t index, uint64_t rows, std::span<const StoredChunk> chunks,
                           const std::optional<KeyRange>& range) {
-  const FileId id = tag_ ? tag_->NewFileId() : FileId::Random();
+  // A loss of power may tear the file and take its lease. Its name then shows that it is ours.
+  const FileId id = (tag_ ? *tag_ : WriteTag::Random()).NewFileId();
   std::unique_lock lock(mutex_);
   names_.push_back(id.PartitionName());
   if (!tag_) lease_->Announce(names_.back());
@@ -91,12 +92,12 @@ void StagedFiles::Sync() {
 }
 
 void StagedFiles::KeepAllBut(const std::unordered_set<int64_t>& superseded) {
-  kept_ = true;
-  names_.clear();
+  superseded_names_.clear();
   for (const auto& [index, partition] : partitions_) {
-    if (superseded.contains(partition->file_id))
-      names_.push_back(partition->frame.id().PartitionName());
+    if (!superseded.contains(partition->file_id)) continue;
+    superseded_names_.push_back(partition->frame.id().PartitionName());
   }
+  kept_ = true;
 }
 
 }  // namespace drumlin

@@ -46,6 +46,8 @@ class StagedFiles {
   void Sync();
   // A commit has taken them, but for the partitions with these ids.
   void KeepAllBut(const std::unordered_set<int64_t>& superseded);
+  // That commit has come to nothing, so they go after all.
+  void TakeBack() { kept_ = false; }
   bool kept() const { return kept_; }
 
  private:
@@ -60,8 +62,8 @@ class StagedFiles {
   bool kept_ = false;
 
   std::mutex mutex_;
-  // Of the files to remove, also those whose writing failed.
-  std::vector<std::string> names_;
+  std::vector<std::string> names_;  // Also of the files whose writing failed.
+  std::vector<std::string> superseded_names_;
   Partitions partitions_;
 };
 
