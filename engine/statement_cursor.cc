@@ -17,12 +17,13 @@ StatementCursor::StatementCursor(std::shared_ptr<Session> session, std::string_v
     : run_(std::move(session)), history_(run_, sql, parameters) {
   run_.views().SetStatementBytes(sql.size());
   try {
-    run_.Execute([&] { outcome_ = Start(sql, parameters); });
+    run_.Execute([&] {
+      outcome_ = Start(sql, parameters);
+      columns_ = DescribeColumns(outcome_.schema);
+    });
   } catch (...) {
-    history_.EndWithCurrentError();
-    throw;
+    history_.FailWithCurrentError();
   }
-  columns_ = DescribeColumns(outcome_.schema);
   work_ = elapsed_ = Timer::now() - run_.started();
   if (!outcome_.rows) {
     history_.LeaveSession();

@@ -75,18 +75,26 @@ StatementRun::StatementRun(std::shared_ptr<Session> session)
 StatementRun::~StatementRun() { EndQuery(); }
 
 void StatementRun::Execute(const std::function<void()>& work) {
-  inherited_locks_ = session_->transaction.locks().held().size();
+  Transaction& transaction = session_->transaction;
+  const bool was_open = transaction.is_open();
+  const Transaction::Savepoint start = transaction.savepoint();
+  // Memory can still run out after the statement has given its changes to the transaction.
+  const auto undo = [&] {
+    EndExecution(/*succeeded=*/false);
+    if (transaction.is_open()) was_open ? transaction.RollbackTo(start) : transaction.Rollback();
+  };
+  inherited_locks_ = start.locks;
   can_restart_ = true;
   try {
     RunUntilUnblocked(work);
+    EndExecution(/*succeeded=*/true);
   } catch (const Error& error) {
-    EndExecution(/*succeeded=*/false);
+    undo();
     throw views_.Locate(error);
   } catch (...) {
-    EndExecution(/*succeeded=*/false);
+    undo();
     throw;
   }
-  EndExecution(/*succeeded=*/true);
 }
 
 void StatementRun::EndExecution(bool succeeded) {
@@ -272,10 +280,11 @@ bool StatementRun::Apply(std::vector<TableChange> changes) {
     transaction.Add(std::move(changes));
     return true;
   }
-  return !changes.empty() &&
-         storage()
-             .Commit(changes, Committer{{id_}, &transaction.owner(), first_epoch_})
-             .has_value();
+  if (changes.empty()) return false;
+  if (!storage().Commit(changes, Committer{{id_}, &transaction.owner(), first_epoch_}))
+    return false;
+  MarkCommitted();
+  return true;
 }
 
 bool StatementRun::Apply(TableChange change) {

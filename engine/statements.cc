@@ -44,6 +44,7 @@ Outcome Handle(syntax::TransactionControl control, StatementRun& run) {
   } else if (control == syntax::TransactionControl::kCommit) {
     transaction.AddStatement(run.id());
     transaction.Commit();
+    run.MarkCommitted();
   } else {
     transaction.Rollback();
   }

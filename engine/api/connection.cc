@@ -80,8 +80,7 @@ uint64_t Connection::ExecuteMany(std::string_view sql,
   try {
     return RunForEachSet(run, entry, sql, parameter_sets);
   } catch (...) {
-    entry.EndWithCurrentError();
-    throw;
+    entry.FailWithCurrentError();
   }
 }
 

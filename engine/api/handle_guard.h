@@ -50,9 +50,13 @@ bool IsUsable(const Pointer& state) noexcept {
 // threads that are not there, and remove the parent's files.
 template <typename State, typename... Arguments>
 std::shared_ptr<State> MakeHandleState(Arguments&&... arguments) {
-  return {new State(std::forward<Arguments>(arguments)...), [](State* state) {
-            if (!IsForkedChild()) delete state;
-          }};
+  const auto destroy = [](State* state) {
+    if (!IsForkedChild()) delete state;
+  };
+  // The owner comes first: making the state may commit a change, after which nothing is to fail.
+  const auto owner = std::make_shared<std::unique_ptr<State, decltype(destroy)>>();
+  owner->reset(new State(std::forward<Arguments>(arguments)...));
+  return {owner, owner->get()};
 }
 
 // Lives from before a database is opened until after it has closed. Throws in a forked child.

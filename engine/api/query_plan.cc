@@ -50,8 +50,7 @@ QueryPlan Connection::Plan(std::string_view sql, const Parameters& parameters) {
   try {
     run.Execute([&] { plan = PlanOf(sql, parameters, run); });
   } catch (...) {
-    entry.EndWithCurrentError();
-    throw;
+    entry.FailWithCurrentError();
   }
   return plan;
 }

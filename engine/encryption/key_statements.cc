@@ -29,11 +29,13 @@ MaintenanceLock LockForKeys(StatementRun& run) {
 }
 
 // Gives the fingerprint of the key before.
-std::string CommitRootKey(CatalogFile& catalog, const std::shared_ptr<const RootKey>& root) {
+std::string CommitRootKey(StatementRun& run, const std::shared_ptr<const RootKey>& root) {
+  CatalogFile& catalog = run.storage().catalog();
   CatalogFile::Transaction transaction = catalog.BeginWrite();
   const std::shared_ptr<const RootKey> old = catalog.keys().RequireRootInForce(transaction.sql());
   if (old->key != root->key) ChangeRootKey(transaction.sql(), *root);
   transaction.Commit();
+  run.MarkCommitted();
   catalog.keys().set_root(root);
   return old->key.Fingerprint();
 }
@@ -66,7 +68,7 @@ KeyRotationReport RotateRootKey(StatementRun& run, const std::string& new_key_fi
   const std::shared_ptr<const RootKey> root = ReadKeyFile(new_key_file);
   if (root == nullptr) Fail(ErrorKind::kUsage, "the new key file's name is empty");
   const MaintenanceLock lock = LockForKeys(run);
-  KeyRotationReport report{.old_fingerprint = CommitRootKey(run.storage().catalog(), root),
+  KeyRotationReport report{.old_fingerprint = CommitRootKey(run, root),
                            .fingerprint = root->key.Fingerprint()};
   try {
     report.snapshots_deleted = RemoveOldKeyCopies(run.storage());

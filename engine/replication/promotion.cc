@@ -16,6 +16,7 @@ PromotionReport PromoteDatabase(StatementRun& run) {
   run.BeginDdl();
   const std::unique_ptr<RemoteMaintenance> remote = RemoteMaintenance::Begin(storage);
   const Promotion promotion = PromoteSecondary(storage.catalog(), storage.clock(), run.id());
+  run.MarkCommitted();
   const Role& before = promotion.before;
   const int64_t snapshot_micros = before.snapshot_micros.value_or(promotion.time_micros);
   if (remote != nullptr) {

@@ -33,7 +33,8 @@ void TryToLog(Storage& storage, const RefreshRecord& record) {
     CatalogFile::Transaction transaction = storage.catalog().BeginWrite();
     AppendRefresh(transaction.sql(), record);
     transaction.Commit();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a read-only DB can be replicated.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // A read-only DB can be replicated.
   }
 }
 
@@ -119,6 +120,7 @@ void RefreshJob::Refresh() {
           },
       .after_commit =
           [&] {
+            if (!request_.is_scheduled) run_.MarkCommitted();
             if (remote != nullptr) SaveTargetCatalog(*remote);
           }};
   RefreshTarget(source().storage(), target().storage(), options, findings_);

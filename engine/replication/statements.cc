@@ -62,6 +62,7 @@ void EditGroups(StatementRun& run, Versioned versioned,
   if (sql.RowsChanged() == rows_changed) return;
   if (versioned == Versioned::kYes) AppendVersion(sql, storage.clock(), {&run.id(), 1});
   transaction.Commit();
+  run.MarkCommitted();
 }
 
 auto FindDatabase(std::vector<std::string>& databases, std::string_view name) {

@@ -1,5 +1,6 @@
 #include "engine/system/history_entry.h"
 
+#include <new>
 #include <utility>
 
 #include "engine/background_reclusterer.h"
@@ -17,6 +18,22 @@ constexpr std::pair<std::string_view, uint64_t StatementRecord::*> kChangedRows[
     {"number of rows updated", &StatementRecord::rows_updated},
     {"number of rows deleted", &StatementRecord::rows_deleted},
 };
+
+// Made ahead, since throwing a copy needs no memory. Never destroyed, as a statement may fail while
+// the process exits.
+const Error* const kNoMemory = new Error(
+    ErrorKind::kOutOfMemory, "the system has no more memory to give; set a lower memory limit");
+const Error* const kNoMemoryToReport =
+    new Error(ErrorKind::kOutOfMemory,
+              "the change has been committed, but the system had no memory left to report it");
+
+void NoteError(ErrorKind kind, const char* message, StatementRecord& record) noexcept {
+  record.error_kind = kind;
+  try {
+    record.error_message = message;
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the kind must do.
+  }
+}
 
 }  // namespace
 
@@ -73,22 +90,39 @@ void HistoryEntry::LeaveSession() noexcept {
                                     session.settings.auto_recluster ? session.warehouse : nullptr);
 }
 
-void NoteCurrentError(StatementRecord& record) {
+void NoteCurrentError(StatementRecord& record) noexcept {
   try {
     throw;
   } catch (const Error& error) {
-    record.error_kind = error.kind();
-    record.error_message = error.what();
+    NoteError(error.kind(), error.what(), record);
+  } catch (const std::bad_alloc&) {
+    NoteError(kNoMemory->kind(), kNoMemory->what(), record);
   } catch (...) {
-    record.error_kind = ErrorKind::kInternal;
-    record.error_message = "the statement ended with an exception that is not Drumlin's";
+    NoteError(ErrorKind::kInternal, "the statement ended with an exception that is not Drumlin's",
+              record);
   }
 }
 
-void HistoryEntry::EndWithCurrentError() {
+void HistoryEntry::EndWithCurrentError() noexcept {
   for (const auto& changed : kChangedRows) record_.*changed.second = 0;
   NoteCurrentError(record_);
   End(StatementRun::Timer::now() - run_.started());
+}
+
+void HistoryEntry::FailWithCurrentError() {
+  try {
+    try {
+      throw;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kOutOfMemory || !run_.has_committed()) throw;
+      throw Error(*kNoMemoryToReport);
+    } catch (const std::bad_alloc&) {
+      throw Error(run_.has_committed() ? *kNoMemoryToReport : *kNoMemory);
+    }
+  } catch (...) {
+    EndWithCurrentError();
+    throw;
+  }
 }
 
 }  // namespace drumlin

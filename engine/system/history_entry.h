@@ -11,7 +11,7 @@
 namespace drumlin {
 
 // Within the handler of the exception that ended the statement.
-void NoteCurrentError(StatementRecord& record);
+void NoteCurrentError(StatementRecord& record) noexcept;
 
 class HistoryEntry {
  public:
@@ -33,7 +33,10 @@ class HistoryEntry {
   // The first of these writes the record; destruction does if none has.
   void End(StatementRun::Timer::duration elapsed) noexcept;
   // Within the handler of the exception that ended the run.
-  void EndWithCurrentError();
+  void EndWithCurrentError() noexcept;
+  // The same, and throws it on. A lack of memory becomes an Error, which says whether the
+  // statement's change stands.
+  [[noreturn]] void FailWithCurrentError();
 
  private:
   StatementRun& run_;
@@ -51,8 +54,7 @@ auto RunRecorded(const std::shared_ptr<Session>& session, std::string_view text,
     run.StartWarehouse();
     return work(run, entry.record());
   } catch (...) {
-    entry.EndWithCurrentError();
-    throw;
+    entry.FailWithCurrentError();
   }
 }
 
