@@ -237,7 +237,8 @@ FilterPtr CompileByStructure(const ExpressionPtr& predicate, PartitionReader& re
   return std::make_unique<DecodingFilter>(predicate, reader, pruning);
 }
 
-// A predicate on one column: works on codes in each chunk that allows it.
+// A predicate on one column: works on codes in each chunk that allows it. That settles blocks by
+// their bounds, so with pruning off it works on values.
 class OneColumnFilter final : public BlockFilter {
  public:
   OneColumnFilter(ExpressionPtr predicate, size_t column, PartitionReader& reader, bool pruning)
@@ -248,7 +249,9 @@ class OneColumnFilter final : public BlockFilter {
         pruning_(pruning) {}
 
   void Open() override {
-    on_codes_ = CodeFilter::Make(predicate_, column_, costly_, *reader_.ChunkOf(column_));
+    if (pruning_) {
+      on_codes_ = CodeFilter::Make(predicate_, column_, costly_, *reader_.ChunkOf(column_));
+    }
     if (on_codes_) return;
     if (on_values_ == nullptr) on_values_ = CompileByStructure(predicate_, reader_, pruning_);
     on_values_->Open();
