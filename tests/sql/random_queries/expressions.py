@@ -178,7 +178,7 @@ class Expressions:
 
     def rounding(self, kind, depth):
         a = self.of(kind, depth)
-        if kind == "int" and a.bound >= 2**63:
+        if kind != "double" and a.digits_bound >= (2**63 if kind == "int" else 9e37):
             raise Unsuitable
         name = self.rng.choice(["-", "ABS", "SIGN", "FLOOR", "CEIL", "ROUND", "TRUNC"])
         if kind == "double":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bench.answers import EXACT, Tolerance
 
 from .expressions import Expressions, retry
-from .terms import EXACT_NUMBERS, Term, Unsuitable, fill, join, like, unify
+from .terms import EXACT_NUMBERS, Term, Unsuitable, fill, join, like, unify, with_nuls
 
 # Longer answers are cut by a LIMIT or summarised, as comparing them in Python is slow.
 MOST_RESULT_ROWS = 3000
@@ -26,6 +26,11 @@ class Relation:
     identity: tuple[Term, ...] = ()
 
 
+def text_in_duckdb(value, kind):
+    """The text from which `literal` makes a constant."""
+    return f"HEX({value})" if kind == "binary" else f"CAST({value} AS VARCHAR)"
+
+
 class Sampler:
     """Asks DuckDB for values that terms take, so that constants fall on the data's own edges."""
 
@@ -35,7 +40,7 @@ class Sampler:
 
     def values(self, term, source, stored):
         def text(value):
-            return f"HEX({value})" if term.kind == "binary" else f"CAST({value} AS VARCHAR)"
+            return text_in_duckdb(value, term.kind)
 
         if stored:
             # The bounds of blocks, and some values between them.
@@ -50,7 +55,7 @@ class Sampler:
 
     def ask(self, sql):
         if sql not in self.known:
-            rows = self.duck.execute(sql).fetchall()
+            rows = self.duck.execute(with_nuls(sql)).fetchall()
             self.known[sql] = [value for row in rows for value in row if value is not None]
         return self.known[sql]
 

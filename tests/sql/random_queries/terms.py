@@ -1,6 +1,5 @@
 """Expressions written in both dialects, with what is known about their values."""
 
-import dataclasses
 import re
 from dataclasses import dataclass
 from decimal import Decimal
@@ -41,7 +40,10 @@ class Term:
     tolerance: Tolerance = EXACT
 
     def but(self, **changes):
-        return dataclasses.replace(self, **changes)
+        # Several times as fast as dataclasses.replace.
+        changed = object.__new__(Term)
+        changed.__dict__.update(self.__dict__, **changes)
+        return changed
 
     @property
     def digits_bound(self):
@@ -70,6 +72,11 @@ def like(model, template, *parts, theirs=None):
 
 def quote(text):
     return "'" + text.replace("'", "''") + "'"
+
+
+def with_nuls(theirs):
+    """DuckDB's text cannot hold a NUL."""
+    return theirs.replace("\0", "' || CHR(0) || '")
 
 
 def number(value):
@@ -104,7 +111,7 @@ def literal(kind, text):
 
 def widened(term, scale):
     """An exact number that DuckDB holds in 128 bits, as it does not widen by itself."""
-    if term.bound * 10**scale >= 1e38:
+    if scale != term.scale and term.bound * 10**scale >= 1e38:
         raise Unsuitable
     wide = "HUGEINT" if term.kind == "int" and scale == 0 else f"DECIMAL(38,{scale})"
     return term.but(theirs=f"CAST({term.theirs} AS {wide})")
