@@ -1,7 +1,7 @@
 #include "io/csv/csv_plan.h"
 
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
+#include <oneapi/tbb/parallel_pipeline.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <exception>
@@ -12,6 +12,7 @@
 #include "core/names.h"
 #include "io/column_writes.h"
 #include "io/place.h"
+#include "io/text_decoder.h"
 
 namespace drumlin {
 namespace {
@@ -192,7 +193,7 @@ CsvPlan PlanCsv(const InputFile& source, FileKind kind, const LoadOptions& optio
     if (file.encoding != TextEncoding::kDetect || !is_not_utf8 || !LooksLikeWindows1252(file))
       throw;
     file.encoding = TextEncoding::kWindows1252;
-    notices = {"the text is not UTF-8, and is read as Windows-1252 (see --encoding)"};
+    notices = {std::string(kWindows1252Notice)};
     return MakePlan(file, csv, options.target, progress, notices);
   }
 }

@@ -10,6 +10,15 @@
 namespace drumlin {
 namespace {
 
+// A load passes over a row of delimiters alone. Where "" cannot be text, readers take it for NULL.
+void MarkRowOfNulls(const Batch& batch, size_t start, std::string& out) {
+  const auto typed = std::ranges::find_if(batch.columns, [](const Column& column) {
+    return !column.type().IsString() && column.type().id != TypeId::kNull;
+  });
+  if (batch.columns.size() == 1 || typed == batch.columns.end()) return;
+  out.insert(start + (typed - batch.columns.begin()), "\"\"");
+}
+
 // Quotes `text` where a reader could take it for anything else.
 void AppendText(std::string_view text, std::string_view delimiters, std::string& out) {
   const auto is_special = [&](char c) {
@@ -58,10 +67,12 @@ std::string PrintCsvRows(const Batch& batch, char delimiter) {
       batch.columns.size() == 1 ? kUsualDelimiters : std::string_view(&delimiter, 1);
   std::string out;
   for (size_t row = 0; row < batch.rows; ++row) {
+    const size_t start = out.size();
     for (const Column& column : batch.columns) {
       if (&column != batch.columns.data()) out += delimiter;
       if (!column.IsNull(row)) AppendField(column, row, delimiters, out);
     }
+    if (out.size() - start + 1 == batch.columns.size()) MarkRowOfNulls(batch, start, out);
     out += '\n';
   }
   return out;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/ascii.h"
+#include "io/csv/written_time.h"
 #include "io/place.h"
 
 namespace drumlin {
@@ -49,8 +51,13 @@ class Judge {
     if (column.null_marker && !column.target.value_or(decided.shape.ToType()).IsString()) {
       Note(field, "has " + QuoteValue(column.null_marker->text) + ", which loads as NULL");
     }
-    if (!column.target && column.text &&
-        column.text_values < std::min(column.typed_values, ColumnEvidence::kManyTextValues)) {
+    if (HasShortYears(column)) {
+      Note(field, "loads as text, as the year of " + QuoteValue(column.text->text) +
+                      " has two digits; to read it as dates, give --date-order dmy or "
+                      "--date-order mdy");
+    } else if (!column.target && column.text &&
+               column.text_values <
+                   std::min(column.typed_values, ColumnEvidence::kManyTextValues)) {
       Note(field, fmt::format("loads as text because of {} on line {}",
                               QuoteValue(column.text->text), column.text->line));
     }
@@ -58,6 +65,12 @@ class Judge {
   }
 
  private:
+  bool HasShortYears(const ColumnEvidence& column) const {
+    return !column.target && column.text && layout_.options.date_order == DateOrder::kDetect &&
+           !LooksTyped(column.text->text) &&
+           IsTimeInSomeOrder(TrimAsciiBlanks(column.text->text), Years::kAlsoTwoDigits);
+  }
+
   void DecideNumbers(const ColumnEvidence& column, CsvColumn& decided) {
     const size_t mark = ChooseMark(column, decided.field);
     const NumberReading& reading = column.readings[mark];
@@ -101,6 +114,7 @@ class Judge {
 
   void DecideDates(const ColumnEvidence& column, CsvColumn& decided) {
     DateOrder& order = decided.notation.date_order = layout_.options.date_order;
+    decided.notation.years = YearsUnder(order);
     if (order != DateOrder::kDetect) return;
     if (column.needs_day_first && column.needs_month_first) {
       decided.shape.kinds |= TextShape::kText;
@@ -156,9 +170,10 @@ std::vector<CsvColumn> DecideColumns(const FileEvidence& evidence, const CsvLayo
     notices.emplace_back("\\N loads as NULL (see --null)");
   }
   if (evidence.empty_rows > 0) {
-    notices.push_back(fmt::format("{} row{} no value, and NULL in every column",
-                                  evidence.empty_rows,
-                                  evidence.empty_rows == 1 ? " has" : "s have"));
+    notices.push_back(fmt::format("{} passed over (see --keep-empty-rows)",
+                                  evidence.empty_rows == 1
+                                      ? "1 empty row is"
+                                      : fmt::format("{} empty rows are", evidence.empty_rows)));
   }
   return columns;
 }

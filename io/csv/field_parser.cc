@@ -36,6 +36,10 @@ bool IsBlankOrNullMarker(std::string_view text) {
   });
 }
 
+bool IsBooleanWord(std::string_view text) {
+  return EqualsIgnoringAsciiCase(text, "true") || EqualsIgnoringAsciiCase(text, "false");
+}
+
 bool FieldParser::Parse(std::string_view text, Column& column, size_t row) {
   if (type_.id == TypeId::kVarchar) {
     column.Set(row, text);
@@ -44,7 +48,9 @@ bool FieldParser::Parse(std::string_view text, Column& column, size_t row) {
   text = TrimAsciiBlanks(text);
   if (type_.IsNumber()) return ParseNumber(text, column, row);
   if (type_.id == TypeId::kBinary) return ParseHex(text, column, row);
-  if (type_.id != TypeId::kBoolean) text = ToIsoTime(text, notation_.date_order, scratch_);
+  if (type_.id != TypeId::kBoolean) {
+    text = ToIsoTime(text, notation_.date_order, scratch_, notation_.years);
+  }
   return ParseStored(text, column, row);
 }
 

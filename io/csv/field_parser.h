@@ -6,6 +6,7 @@
 
 #include "core/column.h"
 #include "drumlin/csv_options.h"
+#include "io/csv/written_time.h"
 
 namespace drumlin {
 
@@ -14,10 +15,14 @@ struct Notation {
   char decimal_mark = '.';
   bool allows_groups = false;
   DateOrder date_order = DateOrder::kDetect;  // Then 03/04/2026 is refused.
+  Years years = Years::kFourDigits;
 };
 
 // NA, N/A, NULL and the like: NULL among numbers or dates, but text among text.
 bool IsBlankOrNullMarker(std::string_view text);
+
+// "true" or "false", in any case.
+bool IsBooleanWord(std::string_view text);
 
 class FieldParser {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ascii.h"
+#include "io/csv/field_parser.h"
 #include "io/csv/written_number.h"
 #include "io/csv/written_time.h"
 
@@ -21,7 +22,8 @@ class Observer {
     index_ = index;
     const CsvField& field = rows_.fields()[index];
     const std::string_view text = TrimAsciiBlanks(field.text);
-    const bool may_be_missing = !field.is_quoted || layout_.quotes_everything || column.target;
+    const bool may_be_missing =
+        !field.is_quoted || field.text.empty() || layout_.quotes_everything || column.target;
     if (!text.empty() &&
         (TakeNumber(text, column) || TakeBoolean(text, column) || TakeTime(text, column))) {
       ++column.typed_values;
@@ -37,9 +39,7 @@ class Observer {
 
  private:
   static bool TakeBoolean(std::string_view text, ColumnEvidence& column) {
-    if (!EqualsIgnoringAsciiCase(text, "true") && !EqualsIgnoringAsciiCase(text, "false")) {
-      return false;
-    }
+    if (!IsBooleanWord(text)) return false;
     column.shape.kinds |= TextShape::kBoolean;
     return true;
   }
@@ -71,7 +71,7 @@ class Observer {
     // Spares the many NAs of a numeric column three attempts each.
     if (std::ranges::none_of(text, IsAsciiDigit)) return false;
     const DateOrder order = layout_.options.date_order;
-    if (TakeIsoTime(ToIsoTime(text, order, scratch_), column)) return true;
+    if (TakeIsoTime(ToIsoTime(text, order, scratch_, YearsUnder(order)), column)) return true;
     if (order != DateOrder::kDetect) return false;
     const std::string_view day_first = ToIsoTime(text, DateOrder::kDayFirst, scratch_);
     const std::string_view month_first = ToIsoTime(text, DateOrder::kMonthFirst, other_scratch_);
@@ -126,7 +126,6 @@ void FileEvidence::Observe(CsvBlock& block, const CsvLayout& layout) {
   CsvRows records(block, layout);
   Observer observer(records, layout);
   for (; records.Next(); ++rows) {
-    bool is_empty = columns.size() > 1;
     for (size_t i = 0; i < columns.size(); ++i) {
       const CsvField& field = records.fields()[i];
       ColumnEvidence& column = columns[i];
@@ -134,14 +133,13 @@ void FileEvidence::Observe(CsvBlock& block, const CsvLayout& layout) {
         has_backslash_n |= field.text == "\\N";
         continue;
       }
-      is_empty = false;
       column.has_value |= !field.text.empty();
       const bool is_text = column.target ? column.target->IsString()
                                          : column.text_values >= ColumnEvidence::kManyTextValues;
       if (!is_text) observer.Observe(i, column);
     }
-    empty_rows += is_empty ? 1 : 0;
   }
+  empty_rows += records.empty_rows();
 }
 
 void FileEvidence::Merge(const FileEvidence& later) {
@@ -156,11 +154,7 @@ bool LooksTyped(std::string_view text) {
   text = TrimAsciiBlanks(text);
   if (std::ranges::none_of(text, IsAsciiDigit)) return false;
   if (WrittenNumber::Scan(text, '.') || WrittenNumber::Scan(text, ',')) return true;
-  std::string scratch;
-  const auto is_time = [&](DateOrder order) {
-    return ShapeOfIsoTime(ToIsoTime(text, order, scratch)).kinds != TextShape::kText;
-  };
-  return is_time(DateOrder::kDayFirst) || is_time(DateOrder::kMonthFirst);
+  return IsTimeInSomeOrder(text, Years::kFourDigits);
 }
 
 }  // namespace drumlin

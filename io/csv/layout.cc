@@ -25,6 +25,8 @@ bool IsFilled(const std::string& field) { return !TrimAsciiBlanks(field).empty()
 struct Record {
   size_t CountFilled() const { return std::ranges::count_if(fields, IsFilled); }
   bool IsComment() const { return fields.front().starts_with('#'); }
+  bool IsOneCell() const { return CountFilled() == 1 && IsFilled(fields.front()); }
+  bool ReadsAsNames() const { return std::ranges::none_of(fields, LooksTyped); }
 
   std::vector<std::string> fields;
   std::vector<bool> quoted;
@@ -108,8 +110,9 @@ bool HasSpaceAfterDelimiters(const Sample& sample) {
   return rows > 1 && sample.dialect.delimiter != ' ' && 3 * spaced > 2 * total;
 }
 
-// Whether some column holds numbers or dates and nothing else.
-bool HasTypedColumn(std::span<const Record> rows, size_t width) {
+// Those that hold numbers or dates and nothing else.
+std::vector<size_t> TypedColumns(std::span<const Record> rows, size_t width) {
+  std::vector<size_t> columns;
   for (size_t column = 0; column < width; ++column) {
     size_t typed = 0;
     size_t others = 0;
@@ -117,32 +120,55 @@ bool HasTypedColumn(std::span<const Record> rows, size_t width) {
       if (row.fields.size() != width || IsBlankOrNullMarker(row.fields[column])) continue;
       ++(LooksTyped(row.fields[column]) ? typed : others);
     }
-    if (typed > 0 && others == 0) return true;
+    if (typed > 0 && others == 0) columns.push_back(column);
   }
-  return false;
+  return columns;
 }
 
 // A short first row may as well be the header of a ragged file, so it takes more to call it a
 // title: the first full row must read as names, and stand apart from what is above or below it.
-size_t FindHeader(const Sample& sample) {
-  const std::span<const Record> records = sample.records;
-  const size_t width = sample.UsualWidth();
+size_t FindHeaderUnderNarrowTitle(std::span<const Record> records, size_t width) {
   const auto header = std::ranges::find_if(records, [&](const Record& record) {
     return record.fields.size() == width && record.CountFilled() >= 2;
   });
-  if (header == records.end() || std::ranges::any_of(header->fields, LooksTyped)) return 0;
+  if (header == records.end() || !header->ReadsAsNames()) return 0;
   const std::span titles(records.begin(), header);
-  const auto is_one_cell = [](const Record& record) {
-    return record.CountFilled() == 1 && IsFilled(record.fields.front());
-  };
   const auto is_narrow = [&](const Record& record) {
-    return is_one_cell(record) || record.IsComment() || record.fields.size() < width;
+    return record.IsOneCell() || record.IsComment() || record.fields.size() < width;
   };
   const bool stands_apart = std::ranges::all_of(titles, &Record::IsComment) ||
                             (header->follows_blank && std::ranges::all_of(titles, is_narrow)) ||
-                            (std::ranges::all_of(titles, is_one_cell) &&
-                             HasTypedColumn({header + 1, records.end()}, width));
+                            (std::ranges::all_of(titles, &Record::IsOneCell) &&
+                             !TypedColumns({header + 1, records.end()}, width).empty());
   return stands_apart ? titles.size() : 0;
+}
+
+// A spreadsheet pads a title to the table's width, so it is known by its few cells. The header is
+// the first row to have more than half of them filled.
+size_t FindHeaderUnderPaddedTitle(std::span<const Record> records, size_t width) {
+  const auto header = std::ranges::find_if(records, [&](const Record& record) {
+    return record.fields.size() == width && 2 * record.CountFilled() > width;
+  });
+  if (header == records.begin() || header == records.end()) return 0;
+  const std::span titles(records.begin(), header);
+  const auto is_padded_cell = [&](const Record& record) {
+    return record.IsOneCell() && record.fields.size() == width;
+  };
+  if (header->CountFilled() > 2 && std::ranges::all_of(titles, is_padded_cell)) {
+    return header->ReadsAsNames() || header->follows_blank ? titles.size() : 0;
+  }
+  const auto is_sparse = [&](const Record& record) { return 2 * record.CountFilled() <= width; };
+  const auto is_named = [&](size_t column) { return !IsBlankOrNullMarker(header->fields[column]); };
+  const bool stands_over_values =
+      header->ReadsAsNames() && std::ranges::all_of(titles, is_sparse) &&
+      std::ranges::any_of(TypedColumns({header + 1, records.end()}, width), is_named);
+  return stands_over_values ? titles.size() : 0;
+}
+
+size_t FindHeader(const Sample& sample) {
+  const size_t width = sample.UsualWidth();
+  const size_t header = FindHeaderUnderNarrowTitle(sample.records, width);
+  return header > 0 ? header : FindHeaderUnderPaddedTitle(sample.records, width);
 }
 
 Sample SampleWith(const TextFile& file, char delimiter, const CsvOptions& options) {
@@ -196,6 +222,21 @@ bool QuotesEverything(std::span<const Record> records) {
   });
 }
 
+// Over two columns of text, nothing tells "Airlines," from a header that lacks its second name.
+void RefuseIfMayBeTitle(const Sample& sample, const std::string& path) {
+  if (sample.header > 0 || sample.records.size() < 2) return;
+  const Record& first = sample.records[0];
+  const Record& second = sample.records[1];
+  if (first.fields.size() < 2 || !first.IsOneCell() || second.CountFilled() < 2 ||
+      !second.ReadsAsNames()) {
+    return;
+  }
+  Fail(ErrorKind::kData,
+       "{}, line {}: {} may be a title, or a header that names only one column; settle it with "
+       "--skip-rows {} or --skip-rows {}",
+       path, first.first_line, QuoteValue(first.fields[0]), first.last_line, first.first_line - 1);
+}
+
 void TakeHeader(const Sample& sample, CsvLayout& layout, std::vector<std::string>& notices) {
   const Record& header = sample.FromHeader().front();
   layout.lines_before_rows = header.last_line;
@@ -225,6 +266,7 @@ CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options,
     Fail(ErrorKind::kData, "{}: the file is empty{}", file.path,
          options.skip_rows.value_or(0) > 0 ? " after the lines of --skip-rows" : "");
   }
+  if (options.header && !options.skip_rows) RefuseIfMayBeTitle(sample, file.path);
   const Record& first = sample.FromHeader().front();
   CsvLayout layout{.file = file,
                    .options = options,

@@ -12,15 +12,24 @@ namespace drumlin {
 
 bool CsvRows::Next() {
   while (tokenizer_.Next(fields_)) {
-    if (fields_.size() == layout_.names.size()) return true;
-    const bool is_blank = fields_.size() == 1 && !fields_.front().is_quoted &&
-                          TrimAsciiBlanks(fields_.front().text).empty();
-    if (!is_blank) RefuseRagged();
+    if (fields_.size() == layout_.names.size()) {
+      const bool is_kept = fields_.size() == 1 || layout_.options.keep_empty_rows;
+      if (is_kept || !IsEmptyRow(!layout_.quotes_everything)) return true;
+    } else if (!IsEmptyRow(/*quotes_mark_text=*/false)) {
+      RefuseRagged();
+    }
+    empty_rows_ += fields_.size() > 1 ? 1 : 0;
   }
   if (const std::optional<CsvFault>& fault = tokenizer_.fault()) {
     RefuseField(layout_, tokenizer_.LineOf(fault->at), fault->field, fault->problem);
   }
   return false;
+}
+
+bool CsvRows::IsEmptyRow(bool quotes_mark_text) const {
+  return std::ranges::all_of(fields_, [&](const CsvField& field) {
+    return TrimAsciiBlanks(field.text).empty() && !(field.is_quoted && quotes_mark_text);
+  });
 }
 
 bool CsvRows::IsNullText(const CsvField& field) const {

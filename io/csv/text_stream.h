@@ -20,7 +20,7 @@ TextEncoding SniffEncoding(const TextFile& file);
 // text, and none as damaged UTF-8. Reads the whole file.
 bool LooksLikeWindows1252(const TextFile& file);
 
-// A byte-order mark is converted like any character. UTF-8 passes through unchecked.
+// UTF-8 passes through unchecked, with any byte-order mark.
 std::unique_ptr<ByteStream> OpenTextStream(const TextFile& file);
 
 }  // namespace drumlin

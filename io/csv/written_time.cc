@@ -37,15 +37,39 @@ char TakeSeparator(TextScanner& in) {
   return 0;
 }
 
+bool StartsWithDigit(const TextScanner& in) { return !in.AtEnd() && IsAsciiDigit(in.rest()[0]); }
+
+void SkipDayOfWeek(TextScanner& in) {
+  for (const std::string_view name :
+       {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
+    if (!in.TakeWord(name) && !in.TakeWord(name.substr(0, 3))) continue;
+    in.Take(',');
+    in.SkipSpaces();
+    return;
+  }
+}
+
+// Of a date that ends with it, or -1.
+int TakeYear(TextScanner& in, Years years) {
+  constexpr int kFirstShortYear = 1970;
+  if (years == Years::kFourDigits || TextScanner(in).TakeDigits().size() != 2) {
+    return in.TakeNumber(4, 4);
+  }
+  const int year = 1900 + in.TakeNumber(2, 2);
+  return year < kFirstShortYear ? year + 100 : year;
+}
+
 // A part that is missing is -1.
-std::optional<CivilDate> TakeDate(TextScanner& in, DateOrder order) {
-  if (TextScanner ahead = in; ahead.TakeDigits().empty()) {
+std::optional<CivilDate> TakeDate(TextScanner& in, DateOrder order, Years years) {
+  if (!StartsWithDigit(in)) SkipDayOfWeek(in);
+  if (!StartsWithDigit(in)) {
     const int month = TakeMonthName(in);
     if (!in.Take(' ')) return {};
     const int day = in.TakeNumber(1, 2);
     in.Take(',');
-    return in.Take(' ') ? std::optional(CivilDate{in.TakeNumber(4, 4), month, day}) : std::nullopt;
+    return in.Take(' ') ? std::optional(CivilDate{TakeYear(in, years), month, day}) : std::nullopt;
   }
+  const size_t length = in.rest().size();
   const bool starts_with_year = TextScanner(in).TakeDigits().size() == 4;
   const int first = in.TakeNumber(1, starts_with_year ? 4 : 2);
   const char separator = TakeSeparator(in);
@@ -54,7 +78,9 @@ std::optional<CivilDate> TakeDate(TextScanner& in, DateOrder order) {
   if (has_name) second = TakeMonthName(in);
   if (!in.Take(separator) || (separator == ' ' && !has_name)) return {};
   if (starts_with_year) return CivilDate{first, second, in.TakeNumber(1, 2)};
-  const int year = in.TakeNumber(4, 4);
+  // 1.2.10 is a version.
+  const bool may_be_version = separator == '.' && length - in.rest().size() < sizeof "dd.mm." - 1;
+  const int year = TakeYear(in, may_be_version ? Years::kFourDigits : years);
   // No country puts the month first between dots.
   if (has_name || order == DateOrder::kDayFirst ||
       (separator == '.' && order == DateOrder::kDetect)) {
@@ -85,12 +111,13 @@ void AppendTime(std::string_view time, std::string& out) {
 
 }  // namespace
 
-std::string_view ToIsoTime(std::string_view text, DateOrder order, std::string& scratch) {
+std::string_view ToIsoTime(std::string_view text, DateOrder order, std::string& scratch,
+                           Years years) {
   const bool starts_as_iso = text.size() >= kIsoDateLength && text[4] == '-' && text[7] == '-';
   if (starts_as_iso && !EndsWithHalfOfDay(text)) return text;
   scratch.clear();
   TextScanner in(text);
-  const std::optional<CivilDate> date = TakeDate(in, order);
+  const std::optional<CivilDate> date = TakeDate(in, order, years);
   if (!date) {
     AppendTime(text, scratch);
     return scratch;
@@ -104,6 +131,15 @@ std::string_view ToIsoTime(std::string_view text, DateOrder order, std::string& 
   scratch += ' ';
   AppendTime(TrimAsciiBlanks(in.rest()), scratch);
   return scratch;
+}
+
+bool IsTimeInSomeOrder(std::string_view text, Years years) {
+  if (text.empty()) return false;
+  std::string scratch;
+  const auto is_time = [&](DateOrder order) {
+    return ShapeOfIsoTime(ToIsoTime(text, order, scratch, years)).kinds != TextShape::kText;
+  };
+  return is_time(DateOrder::kDayFirst) || is_time(DateOrder::kMonthFirst);
 }
 
 TextShape ShapeOfIsoTime(std::string_view text) {

@@ -155,7 +155,7 @@ TEST_F(CsvTest, KeepsTextAsItIs) {
             "a VARCHAR, b VARCHAR:  x |5\" disk / |1\r\n2");
   EXPECT_EQ(Read("a,b\n1,\"1,5\"\n"), "a BIGINT, b VARCHAR: 1|1,5");
   EXPECT_THAT(notices, HasSubstr("--decimal-mark"));
-  EXPECT_EQ(Read("a,b\n,\n1,2\n"), "a BIGINT, b BIGINT: ~|~ / 1|2");
+  EXPECT_EQ(Read("a,b\n\"\",\n1,2\n"), "a BIGINT, b BIGINT: ~|~ / 1|2");
   EXPECT_EQ(Read("a,b\n"), "a VARCHAR, b VARCHAR:");
 }
 
