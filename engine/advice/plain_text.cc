@@ -1,42 +1,39 @@
 #include "engine/advice/plain_text.h"
 
-#include <utf8proc.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
+#include "core/error.h"
+#include "core/text.h"
+#include "io/text_decoder.h"
 #include "planner/syntax/lexer.h"
 
 namespace drumlin {
-namespace {
 
-// Windows PowerShell writes this when output is sent to a file.
-std::string FromUtf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) {
-    return static_cast<uint8_t>(bytes[at + (big_endian ? 0 : 1)]) << 8 |
-           static_cast<uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
-  };
+std::string DecodeText(std::string_view bytes, TextEncoding encoding, std::string_view file,
+                       const OnReadingNotice& on_notice) {
+  TextDecoder decoder(encoding);
   std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    int32_t code = unit(at);
-    if (code >> 10 == 0xd800 >> 10 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0xdc00 >> 10) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    std::array<utf8proc_uint8_t, 4> encoded{};
-    text.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(code, encoded.data()));
-  }
-  return text;
-}
-
-}  // namespace
-
-std::optional<std::string> DecodeText(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xfe\xff");
-  std::string text = big_endian || bytes.starts_with("\xff\xfe") ? FromUtf16(bytes, big_endian)
-                                                                 : std::string(bytes);
-  if (text.find('\0') != std::string::npos) return std::nullopt;
+  decoder.Decode(bytes, /*is_last=*/true, text);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  size_t line = 1;
+  const auto refuse = [&](std::string_view problem) {
+    Fail(ErrorKind::kData, "line {} of {}: {}; if it has another encoding, name it with --encoding",
+         line, file, problem);
+  };
+  for (size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
+    end = text.find('\n', begin);
+    const std::string_view one = std::string_view(text).substr(begin, end - begin);
+    if (!IsValidUtf8(one) || one.find('\0') != std::string_view::npos)
+      refuse("it is not UTF-8 text");
+    line += end == std::string::npos ? 0 : 1;
+  }
+  if (!decoder.damage().empty()) refuse(decoder.damage());
+  if (on_notice && encoding == TextEncoding::kDetect &&
+      decoder.encoding() == TextEncoding::kWindows1252) {
+    on_notice(fmt::format("{}: {}", file, kWindows1252Notice));
+  }
   return text;
 }
 

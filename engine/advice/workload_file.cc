@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
+#include <utility>
 
 #include "core/ascii.h"
 #include "core/error.h"
-#include "core/text.h"
-#include "engine/advice/plain_text.h"
+#include "engine/advice/written_values.h"
 #include "planner/syntax/statement_splitter.h"
 
 namespace drumlin {
@@ -16,54 +15,30 @@ namespace {
 // Sums of squares of weights must stay finite.
 constexpr double kMaxWeight = 1e15;
 
-void SetName(std::string_view value, size_t /*line*/, WorkloadStatement& statement) {
-  statement.name = value;
-}
+constexpr std::string_view kFile = "the workload";
 
-void SetWeight(std::string_view value, size_t line, WorkloadStatement& statement) {
-  const double weight = ParseFloating(value, Type::Double()).value_or(-1);
-  if (!(weight >= 0 && weight <= kMaxWeight)) {
-    Fail(ErrorKind::kData,
-         "line {} of the workload: a weight is a number from 0 to 1e15, such as 3 or 0.5, not "
-         "\"{}\"",
-         line, value);
-  }
-  statement.weight = weight;
-}
+enum Label : uint8_t { kName, kWeight, kAt };
+constexpr std::array<std::string_view, 3> kLabels = {"name", "weight", "at"};
 
-void SetTime(std::string_view value, size_t line, WorkloadStatement& statement) {
-  const std::optional<Int128> micros = ParseExact(value, Type::TimestampTz(), ExtraDigits::kRound);
-  if (!micros) {
-    Fail(ErrorKind::kData,
-         "line {} of the workload: a time is written as in 2024-03-01 09:30:00, with or without "
-         "an offset, not \"{}\"",
-         line, value);
-  }
-  statement.at_micros = static_cast<int64_t>(*micros);
-}
-
-struct Label {
-  std::string_view name;
-  void (*set)(std::string_view value, size_t line, WorkloadStatement& statement);
+// Values are read once all are known, since one may show how the others are written.
+struct LabelledStatement {
+  WorkloadStatement statement;
+  std::array<std::optional<WrittenValue>, kLabels.size()> labels;
 };
-
-constexpr std::array kLabels = {Label{"name", SetName}, Label{"weight", SetWeight},
-                                Label{"at", SetTime}};
 
 class Reader {
  public:
   explicit Reader(std::string_view text) : text_(text) {}
 
-  std::vector<WorkloadStatement> Read() {
+  std::vector<LabelledStatement> Read() {
     syntax::StatementSplitter splitter;
     splitter.Append(text_);
     splitter.Close();
     while (const std::optional<syntax::StatementText> found = splitter.Next()) {
       ReadCommentsUpTo(found->offset);
-      next_.sql = TrimBlanks(found->sql);
-      next_.line = found->line;
-      statements_.push_back(std::move(next_));
-      StartAfresh();
+      next_.statement.sql = TrimBlanks(found->sql);
+      next_.statement.line = found->line;
+      statements_.push_back(std::exchange(next_, {}));
       Skip(found->sql.size());
       last_statement_line_ = line_;
     }
@@ -77,11 +52,6 @@ class Reader {
     at_ += bytes;
   }
 
-  void StartAfresh() {
-    next_ = {};
-    given_.reset();
-  }
-
   // Only blanks, semicolons and whole comments lie between statements.
   void ReadCommentsUpTo(size_t end) {
     while (at_ < end) {
@@ -90,7 +60,7 @@ class Reader {
       if (rest.starts_with("/*")) {
         length = std::min(rest.find("*/", 2), rest.size() - 2) + 2;
       } else if (rest.starts_with("--") || rest.starts_with("//")) {
-        length = std::min(rest.find('\n'), rest.size());
+        length = std::min(rest.find_first_of("\r\n"), rest.size());
         ReadComment(rest.substr(2, length - 2));
       }
       Skip(length);
@@ -100,38 +70,82 @@ class Reader {
   void ReadComment(std::string_view comment) {
     const size_t colon = comment.find(':');
     if (colon == std::string_view::npos) return;
-    const auto* label = std::ranges::find_if(kLabels, [&](const Label& known) {
-      return EqualsIgnoringAsciiCase(known.name, TrimBlanks(comment.substr(0, colon)));
+    const auto* label = std::ranges::find_if(kLabels, [&](std::string_view known) {
+      return EqualsIgnoringAsciiCase(known, TrimBlanks(comment.substr(0, colon)));
     });
     if (label == kLabels.end()) return;
-    const std::string_view value = WithoutQuotes(TrimBlanks(comment.substr(colon + 1)));
+    const size_t index = label - kLabels.begin();
+    const WrittenValue value{WithoutQuotes(TrimBlanks(comment.substr(colon + 1))), line_};
     if (line_ == last_statement_line_) {
-      label->set(value, line_, statements_.back());
+      statements_.back().labels[index] = value;
       return;
     }
     // The earlier ones then belong to a statement that has been commented out.
-    if (given_[label - kLabels.begin()]) StartAfresh();
-    given_.set(label - kLabels.begin());
-    label->set(value, line_, next_);
+    if (next_.labels[index]) next_ = {};
+    next_.labels[index] = value;
   }
 
   std::string_view text_;
   size_t at_ = 0;
   size_t line_ = 1;
   size_t last_statement_line_ = 0;  // On which it ends.
-  WorkloadStatement next_;
-  std::bitset<kLabels.size()> given_;
-  std::vector<WorkloadStatement> statements_;
+  LabelledStatement next_;
+  std::vector<LabelledStatement> statements_;
 };
+
+// The values of one label, and the statement of each.
+struct LabelValues {
+  LabelValues(std::vector<LabelledStatement>& all, Label label) {
+    for (LabelledStatement& each : all) {
+      if (!each.labels[label]) continue;
+      values.push_back(*each.labels[label]);
+      statements.push_back(&each.statement);
+    }
+  }
+
+  std::vector<WrittenValue> values;
+  std::vector<WorkloadStatement*> statements;
+};
+
+void SetWeights(const LabelValues& given, DecimalMark mark) {
+  const std::vector<std::optional<double>> weights = ReadNumbers(given.values, mark, kFile);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const double weight = given.statements[i]->weight = weights[i].value_or(-1);
+    if (weight >= 0 && weight <= kMaxWeight) continue;
+    Fail(ErrorKind::kData,
+         "line {} of {}: a weight is a number from 0 to 1e15, such as 3 or 0{}5, not \"{}\"",
+         given.values[i].line, kFile, mark == DecimalMark::kComma ? ',' : '.',
+         given.values[i].text);
+  }
+}
+
+void SetTimes(const LabelValues& given, DateOrder order) {
+  const std::vector<std::optional<int64_t>> times = ReadInstants(given.values, order, kFile);
+  for (size_t i = 0; i < times.size(); ++i) {
+    given.statements[i]->at_micros = times[i];
+    if (times[i]) continue;
+    Fail(ErrorKind::kData,
+         "line {} of {}: a time is written as in 2024-03-01 09:30:00, with or without an offset, "
+         "not \"{}\"",
+         given.values[i].line, kFile, given.values[i].text);
+  }
+}
 
 }  // namespace
 
-std::vector<WorkloadStatement> ReadWorkload(std::string_view text) {
-  const std::optional<std::string> decoded = DecodeText(text);
-  if (!decoded) {
-    Fail(ErrorKind::kData, "the workload is not UTF-8 text; expected a file of SQL statements");
+std::vector<WorkloadStatement> ReadWorkload(std::string_view bytes, const TextOptions& options,
+                                            const OnReadingNotice& on_notice) {
+  const std::string text = DecodeText(bytes, options.encoding, kFile, on_notice);
+  std::vector<LabelledStatement> labelled = Reader(text).Read();
+  SetWeights({labelled, kWeight}, options.decimal_mark);
+  SetTimes({labelled, kAt}, options.date_order);
+  std::vector<WorkloadStatement> statements;
+  statements.reserve(labelled.size());
+  for (auto& [statement, labels] : labelled) {
+    if (labels[kName]) statement.name = labels[kName]->text;
+    statements.push_back(std::move(statement));
   }
-  return Reader(*decoded).Read();
+  return statements;
 }
 
 }  // namespace drumlin

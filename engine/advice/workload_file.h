@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/advice/plain_text.h"
+
 namespace drumlin {
 
 struct WorkloadStatement {
@@ -18,8 +20,9 @@ struct WorkloadStatement {
   std::optional<int64_t> at_micros;
 };
 
-// In the order of the text, which is UTF-8, or UTF-16 with a byte order mark. A bad weight or time
-// is a kData that names its line.
-std::vector<WorkloadStatement> ReadWorkload(std::string_view text);
+// In the order of the text, whose bytes are as a file has them. A weight or a time that is bad, or
+// has two readings, is a kData that names its line.
+std::vector<WorkloadStatement> ReadWorkload(std::string_view bytes, const TextOptions& options = {},
+                                            const OnReadingNotice& on_notice = {});
 
 }  // namespace drumlin

@@ -4,21 +4,25 @@
 
 #include <algorithm>
 #include <cctype>
-#include <utility>
+#include <span>
 
 #include "core/ascii.h"
 #include "core/error.h"
-#include "core/text.h"
 #include "engine/advice/plain_text.h"
 #include "engine/advice/workload_file.h"
+#include "engine/advice/written_values.h"
+#include "io/csv/field_parser.h"
 
 namespace drumlin {
 namespace {
 
+constexpr std::string_view kFile = "the arrivals";
 constexpr double kMicrosPerSecond = 1e6;
 // Some 3,000 years. Milliseconds since 1970 lie beyond it, and seconds since then within.
 constexpr double kMostSeconds = 1e11;
 constexpr size_t kMostQuotedBytes = 60;
+// With a title above it. More are rather times in a spelling that is not known.
+constexpr size_t kMostHeadingLines = 8;
 
 std::vector<std::string_view> Lines(std::string_view text) {
   std::vector<std::string_view> lines;
@@ -38,11 +42,13 @@ bool HasTimeComment(std::string_view line) {
          EqualsIgnoringAsciiCase(TrimBlanks(line.substr(comment + 2, colon - comment - 2)), "at");
 }
 
-std::vector<double> ArrivalsOfWorkload(std::string_view text, SuspendForecast& forecast) {
+std::vector<double> ArrivalsOfWorkload(std::string_view text, TextOptions options,
+                                       SuspendForecast& forecast) {
   std::vector<double> seconds;
   std::vector<size_t> untimed_lines;
   bool has_weights = false;
-  for (const WorkloadStatement& statement : ReadWorkload(text)) {
+  options.encoding = TextEncoding::kUtf8;
+  for (const WorkloadStatement& statement : ReadWorkload(text, options)) {
     if (!statement.at_micros) {
       untimed_lines.push_back(statement.line);
     } else if (statement.weight > 0) {
@@ -64,77 +70,96 @@ std::vector<double> ArrivalsOfWorkload(std::string_view text, SuspendForecast& f
 
 // Without the empty cells and the quotes that a spreadsheet adds.
 std::string_view OnlyCell(std::string_view line) {
-  line = line.substr(0, line.find_last_not_of(",; \t") + 1);
+  line = line.substr(0, line.find_last_not_of(",;| \t") + 1);
   return TrimBlanks(WithoutQuotes(line));
 }
 
-struct Time {
-  double seconds = 0;
-  bool is_timestamp = false;
-};
-
-std::optional<Time> ParseTime(std::string_view cell) {
-  if (const std::optional<double> seconds = ParseFloating(cell, Type::Double())) {
-    return Time{*seconds};
+// Those that are not empty. NA and the like are times that are missing.
+std::vector<WrittenValue> Cells(const std::vector<std::string_view>& lines,
+                                SuspendForecast& forecast) {
+  std::vector<WrittenValue> cells;
+  std::vector<size_t> missing_lines;
+  for (size_t line = 1; line <= lines.size(); ++line) {
+    const std::string_view cell = OnlyCell(lines[line - 1].substr(0, lines[line - 1].find('#')));
+    if (!IsBlankOrNullMarker(cell)) {
+      cells.push_back({cell, line});
+    } else if (!cell.empty()) {
+      missing_lines.push_back(line);
+    }
   }
-  const std::optional<Int128> micros = ParseExact(cell, Type::TimestampTz(), ExtraDigits::kRound);
-  if (!micros) return std::nullopt;
-  return Time{static_cast<double>(*micros) / kMicrosPerSecond, /*is_timestamp=*/true};
+  if (!missing_lines.empty()) {
+    forecast.warnings.push_back(fmt::format("Missing times are left out: {}, the first on line {}.",
+                                            missing_lines.size(), missing_lines[0]));
+  }
+  return cells;
 }
 
-// A first line with a digit may be a mistyped time, unless it starts as a name does.
+// A line with a digit may be a mistyped time, unless it starts as a name does.
 bool IsHeading(std::string_view cell) {
-  return std::isalpha(static_cast<uint8_t>(cell[0])) != 0 ||
+  return std::isalpha(static_cast<uint8_t>(cell[0])) != 0 || (cell[0] & 0x80) != 0 ||
          cell.find_first_of("0123456789") == std::string_view::npos;
 }
 
-[[noreturn]] void FailLine(size_t line, std::string_view cell, std::string_view expected) {
-  Fail(ErrorKind::kData, "line {} of the arrivals: expected {}, not \"{}{}\"", line, expected,
-       cell.substr(0, kMostQuotedBytes), cell.size() > kMostQuotedBytes ? "..." : "");
+[[noreturn]] void FailLine(const WrittenValue& cell, std::string_view expected) {
+  Fail(ErrorKind::kData, "line {} of {}: expected {}, not \"{}{}\"", cell.line, kFile, expected,
+       cell.text.substr(0, kMostQuotedBytes), cell.text.size() > kMostQuotedBytes ? "..." : "");
+}
+
+bool HasComma(const WrittenValue& cell) { return cell.text.find(',') != std::string_view::npos; }
+
+void NoteHeading(std::span<const WrittenValue> heading, SuspendForecast& forecast) {
+  forecast.notes.push_back(
+      heading.size() == 1
+          ? fmt::format("Line {} of the arrivals is taken for a heading.", heading[0].line)
+          : fmt::format("Lines {} to {} of the arrivals are taken for a heading.", heading[0].line,
+                        heading.back().line));
 }
 
 std::vector<double> ArrivalsOfList(const std::vector<std::string_view>& lines,
-                                   SuspendForecast& forecast) {
+                                   const TextOptions& options, SuspendForecast& forecast) {
+  const std::vector<WrittenValue> cells = Cells(lines, forecast);
+  const auto numbers = ReadNumbers(cells, options.decimal_mark, kFile);
+  const auto instants = ReadInstants(cells, options.date_order, kFile);
+  size_t first = 0;
+  while (first < std::min(cells.size(), kMostHeadingLines) && !numbers[first] && !instants[first] &&
+         IsHeading(cells[first].text)) {
+    ++first;
+  }
   std::vector<double> seconds;
-  bool is_first = true;
-  bool are_timestamps = false;
-  for (size_t line = 1; line <= lines.size(); ++line) {
-    const std::string_view cell = OnlyCell(lines[line - 1].substr(0, lines[line - 1].find('#')));
-    if (cell.empty()) continue;
-    const std::optional<Time> time = ParseTime(cell);
-    if (std::exchange(is_first, false) && !time && IsHeading(cell)) {
-      forecast.notes.push_back(
-          fmt::format("Line {} of the arrivals is taken for a heading.", line));
-      continue;
-    }
-    if (!time) {
-      FailLine(line, cell,
+  for (size_t i = first; i < cells.size(); ++i) {
+    if (!numbers[i] && !instants[i]) {
+      FailLine(cells[i],
                "one time on each line, such as 1234.5 (seconds) or 2024-03-01 09:30:00, or else a "
                "workload with `-- at:` comments");
     }
-    if (!seconds.empty() && time->is_timestamp != are_timestamps) {
-      FailLine(line, cell, are_timestamps ? "a timestamp, as above" : "seconds, as above");
+    if (numbers[i].has_value() != numbers[first].has_value()) {
+      FailLine(cells[i], numbers[first] ? "seconds, as above" : "a timestamp, as above");
     }
-    if (!time->is_timestamp && !(time->seconds >= 0 && time->seconds <= kMostSeconds)) {
-      FailLine(line, cell, "seconds from 0 to 1e11");
+    if (numbers[i] && !(*numbers[i] >= 0 && *numbers[i] <= kMostSeconds)) {
+      FailLine(cells[i], "seconds from 0 to 1e11");
     }
-    are_timestamps = time->is_timestamp;
-    seconds.push_back(time->seconds);
+    seconds.push_back(numbers[i] ? *numbers[i]
+                                 : static_cast<double>(*instants[i]) / kMicrosPerSecond);
   }
+  if (first == 0 || seconds.empty()) return seconds;
+  // Under "id,seconds", 1,5 is two cells.
+  if (numbers[first] && options.decimal_mark == DecimalMark::kDetect && HasComma(cells[first]) &&
+      HasComma(cells[first - 1])) {
+    FailLine(cells[first - 1], "one column (for a comma within numbers, give --decimal-mark)");
+  }
+  NoteHeading({cells.data(), first}, forecast);
   return seconds;
 }
 
 }  // namespace
 
-std::vector<double> ReadArrivals(std::string_view text, SuspendForecast& forecast) {
-  const std::optional<std::string> decoded = DecodeText(text);
-  if (!decoded) {
-    Fail(ErrorKind::kData, "the arrivals are not UTF-8 text; expected one time on each line");
-  }
-  const std::vector<std::string_view> lines = Lines(*decoded);
+std::vector<double> ReadArrivals(std::string_view bytes, const TextOptions& options,
+                                 SuspendForecast& forecast) {
+  const std::string text = DecodeText(bytes, options.encoding, kFile);
+  const std::vector<std::string_view> lines = Lines(text);
   std::vector<double> seconds = std::ranges::any_of(lines, HasTimeComment)
-                                    ? ArrivalsOfWorkload(*decoded, forecast)
-                                    : ArrivalsOfList(lines, forecast);
+                                    ? ArrivalsOfWorkload(text, options, forecast)
+                                    : ArrivalsOfList(lines, options, forecast);
   if (seconds.empty()) {
     Fail(ErrorKind::kData,
          "the arrivals hold no time; expected one on each line, or a workload with `-- at:` "

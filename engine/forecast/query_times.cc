@@ -28,13 +28,12 @@ constexpr double kLeastWarmPercent = 90;
 }
 
 Json ParseMeasurement(std::string_view bytes) {
-  const std::optional<std::string> text = DecodeText(bytes);
-  if (!text) FailMeasurement("it is not UTF-8 text");
+  const std::string text = DecodeText(bytes, TextEncoding::kDetect, "the measurement");
   try {
-    return Json::parse(*text);
+    return Json::parse(text);
   } catch (const Json::parse_error& error) {
     // `byte` counts from 1.
-    const std::string_view before = std::string_view(*text).substr(0, error.byte - 1);
+    const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
     FailMeasurement(fmt::format("line {} is not JSON", 1 + std::ranges::count(before, '\n')));
   } catch (const Json::out_of_range&) {
     FailMeasurement("it has a number that is too large");

@@ -76,8 +76,9 @@ SuspendForecast ForecastSuspension(const SuspendSettings& settings, const QueryH
   SuspendForecast forecast{.credits_per_hour = settings.credits_per_hour};
   const bool has_times = settings.measurement || (settings.cold_seconds && settings.warm_seconds);
   PastWork work = settings.arrivals && has_times ? PastWork() : WorkOfHistory(history);
-  std::vector<double> arrivals = settings.arrivals ? ReadArrivals(*settings.arrivals, forecast)
-                                                   : std::move(work.arrival_seconds);
+  std::vector<double> arrivals = settings.arrivals
+                                     ? ReadArrivals(*settings.arrivals, settings.text, forecast)
+                                     : std::move(work.arrival_seconds);
   if (arrivals.empty()) {
     Fail(ErrorKind::kData, "the query history has no statement that read or wrote a table's data");
   }

@@ -91,7 +91,9 @@ class MeasureJob {
     runner_.emplace(run_, std::move(tables));
 
     queries_.clear();
-    for (const WorkloadStatement& statement : ReadWorkload(settings_.workload)) {
+    const auto notice = [&](const std::string& message) { run_.ReportNotice(message); };
+    for (const WorkloadStatement& statement :
+         ReadWorkload(settings_.workload, settings_.text, notice)) {
       run_.ThrowIfCancelled();
       SkipIfAtFault(statement, [&] {
         if (statement.weight == 0) Fail(ErrorKind::kData, "its weight is 0");

@@ -44,7 +44,7 @@ class Lexer {
       if (const size_t blank = BlankLength(Rest()); blank > 0) {
         cursor_ += blank;
       } else if (Rest().starts_with("--") || Rest().starts_with("//")) {
-        cursor_ = std::min(sql_.find('\n', cursor_), sql_.size());
+        cursor_ = std::min(sql_.find_first_of("\r\n", cursor_), sql_.size());
       } else if (Rest().starts_with("/*")) {
         SkipThrough("*/", "comment");
       } else {

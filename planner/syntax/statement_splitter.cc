@@ -61,7 +61,7 @@ bool StatementSplitter::Advance() {
   size_t length = 1;
   if (closer_.empty()) {
     length = Open(rest);
-  } else if (rest.starts_with(closer_)) {
+  } else if (rest.starts_with(closer_) || (closer_ == "\n" && rest.front() == '\r')) {
     length = closer_.size();
     closer_ = {};
     if (only_comment_) start_.reset();

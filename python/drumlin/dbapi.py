@@ -202,7 +202,7 @@ def _describe(column: drumlin.Column) -> Column:
 
 # Blanks and comments are those of planner/syntax/lexer.cc. Each can match in one way only.
 _CHANGES_ROWS = re.compile(
-    r"(?:[\s\ufeff]|(?:--|//)[^\n]*\n|/\*(?:(?!\*/).)*\*/)*(?:INSERT|UPDATE|DELETE|MERGE|TRUNCATE)\b",
+    r"(?:[\s\ufeff]|(?:--|//)[^\r\n]*[\r\n]|/\*(?:(?!\*/).)*\*/)*(?:INSERT|UPDATE|DELETE|MERGE|TRUNCATE)\b",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -107,7 +107,7 @@ TEST_F(SuspendForecastTest, ReadsTimesAsPeopleSaveThem) {
 }
 
 TEST_F(SuspendForecastTest, NamesTheLineOfABadTime) {
-  EXPECT_TRUE(Refuses("1\n\n2,5\n", "line 3 of the arrivals"));
+  EXPECT_TRUE(Refuses("1\n\n2;5\n", "line 3 of the arrivals"));
   EXPECT_TRUE(Refuses("1.2.3\n4\n", "line 1"));
   EXPECT_TRUE(Refuses("1\nsoon\n", "not \"soon\""));
   EXPECT_TRUE(Refuses("nan\n1\n", "line 1"));

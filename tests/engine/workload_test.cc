@@ -64,7 +64,7 @@ TEST(WorkloadFile, ReadsTimesWithAndWithoutAnOffset) {
 }
 
 TEST(WorkloadFile, ABadLabelNamesItsLine) {
-  for (const std::string label : {"weight: -1", "weight: 1,5", "weight: nan", "weight: inf",
+  for (const std::string label : {"weight: -1", "weight: 1,500", "weight: nan", "weight: inf",
                                   "weight:", "at: 01/02/2024", "at: 2024-02-30"}) {
     EXPECT_TRUE(Throws([&] { ReadWorkload("SELECT 1;\n\n-- " + label + "\nSELECT 2"); },
                        ErrorKind::kData, "line 3 of the workload"))

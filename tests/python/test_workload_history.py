@@ -108,7 +108,7 @@ def test_a_huge_field_and_the_optional_columns(tmp_path):
         ("", "but it is empty"),
         ("SQL,START_TIME\nx,1\n", "expected a header with QUERY_TEXT .* SQL,START_TIME"),
         ("QUERY_TEXT,END_TIME\nx,1\n", "no column START_TIME; it has QUERY_TEXT, END_TIME"),
-        ("QUERY_TEXT,START_TIME,query_text\n", "more than one column QUERY_TEXT"),
+        ("QUERY_TEXT,START_TIME,query_text\nx,,y\n", "line 2: columns 1 and 3 are both QUERY_TEXT"),
         (CSV + "SELECT a, b,2026-03-18\n", "line 4: a row has 3 fields, but the header has 2"),
         (CSV + "SELECT a\n", "line 4: a row has 1 field"),
         (CSV + '"SELECT\n', "line 4: a quoted field is cut short"),

@@ -14,7 +14,7 @@ A query flows one way:
 from drumlin.workload.analysis import Analyser, Outcome, Status
 from drumlin.workload.batches import analyse_history
 from drumlin.workload.filters import Scan, Unknown
-from drumlin.workload.history import Query, read_history
+from drumlin.workload.history import HistoryOptions, Query, read_history
 from drumlin.workload.output import write_workload
 from drumlin.workload.streams import HistoryError
 from drumlin.workload.table import Namespace, Table
@@ -22,6 +22,7 @@ from drumlin.workload.table import Namespace, Table
 __all__ = [
     "Analyser",
     "HistoryError",
+    "HistoryOptions",
     "Namespace",
     "Outcome",
     "Query",

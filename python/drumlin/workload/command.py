@@ -8,13 +8,14 @@ import signal
 import sys
 import time
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import fields
 
 from sqlglot.dialects import DIALECTS
 
 from drumlin.workload import output
 from drumlin.workload.analysis import Analyser
 from drumlin.workload.batches import analyse_history
-from drumlin.workload.history import read_history
+from drumlin.workload.history import HistoryOptions, read_history
 from drumlin.workload.streams import HistoryError
 from drumlin.workload.table import Table
 
@@ -29,6 +30,10 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 def _say(line: str) -> None:
     print(_CONTROLS.sub(lambda match: repr(match[0])[1:-1], line), file=sys.stderr)
+
+
+def _notice(text: str) -> None:
+    _say(f"notice: {text}")
 
 
 class _Progress:
@@ -56,12 +61,22 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--dialect", default="snowflake", type=str.lower)
     parser.add_argument("--format", choices=_WRITERS, default="table")
     parser.add_argument("--threads", type=int, default=0)
+    for name in ("--delimiter", "--encoding", "--date-order", "--decimal-mark"):
+        parser.add_argument(name)
+    parser.add_argument("--skip-rows", type=int)
     return parser.parse_args(argv)
 
 
 def _run(arguments: argparse.Namespace, table: Table) -> None:
     analyser = Analyser(table, arguments.dialect)
-    queries = read_history(arguments.history, arguments.dialect, analyser.may_matter)
+    given = {field.name: getattr(arguments, field.name) for field in fields(HistoryOptions)}
+    queries = read_history(
+        arguments.history,
+        arguments.dialect,
+        analyser.may_matter,
+        options=HistoryOptions(**given),
+        on_notice=_notice,
+    )
     gc.freeze()
     processes = arguments.threads or len(os.sched_getaffinity(0))
     outcomes = analyse_history(queries, analyser, processes, _Progress().show)
@@ -75,7 +90,7 @@ def _run(arguments: argparse.Namespace, table: Table) -> None:
     for line in output.summary(results, table):
         _say(line)
     for notice in output.notices(results, table):
-        _say(f"notice: {notice}")
+        _notice(notice)
 
 
 def main(argv: list[str]) -> int:

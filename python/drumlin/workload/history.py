@@ -24,7 +24,7 @@ _FIELDS = ("QUERY_TEXT", "START_TIME", "QUERY_ID", "EXECUTION_STATUS")
 _FIELDS_OF_NAMESPACE = ("DATABASE_NAME", "SCHEMA_NAME")
 _REQUIRED = _FIELDS[:2]
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 20
+_MOST_TITLE_LINES = 100
 _MOST_STRAY_NULS = 3  # With more in its first lines, a file is not text.
 _FAILURES = ("FAIL", "INCIDENT", "ERROR", "CANCEL", "ABORT")
 _USE = re.compile(r"use\s+(?:(database|schema)\s+)?((?:\"[^\"]*\"|[\w$.])+)\s*$", re.IGNORECASE)
@@ -52,30 +52,54 @@ class Query:
     default_time: datetime | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class HistoryOptions:
+    """As the flags of `drumlin load` have them. What is None is detected."""
+
+    delimiter: str | None = None
+    skip_rows: int | None = None
+    encoding: str | None = None
+    date_order: str | None = None
+    decimal_mark: str | None = None
+
+
 def read_history(
-    path: str, dialect: str = "snowflake", may_matter: Callable[[str], bool] = lambda _: True
+    path: str,
+    dialect: str = "snowflake",
+    may_matter: Callable[[str], bool] = lambda _: True,
+    *,
+    options: HistoryOptions | None = None,
+    on_notice: Callable[[str], None] = lambda _: None,
 ) -> list[Query]:
     """The queries in the file's order. A text that `may_matter` refuses is not kept."""
+    options = options or HistoryOptions()
+    name = "standard input" if path == "-" else path
     try:
         with ExitStack() as stack:
             file = open_bytes(path, stack)
             if peek(file).startswith(b"PAR1"):
-                return _queries(_parquet_rows(file), may_matter)
-            return _read_text(open_text(file), path, dialect, may_matter)
+                return _queries(_parquet_rows(file), may_matter, options)
+            text = open_text(file, options.encoding, lambda notice: on_notice(f"{name}: {notice}"))
+            return _read_text(text, path, dialect, may_matter, options)
     except OSError as error:
         problem = error.strerror or f"it is damaged: {error}"
     except UnicodeError as error:
-        problem = f"its text is damaged: {error}"
+        problem = f"its text is damaged, or has another encoding (see --encoding): {error}"
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         problem = f"it is damaged or cut short: {error}"
     except HistoryError as error:
         problem = str(error)
-    raise HistoryError(f"{'standard input' if path == '-' else path}: {problem}")
+    raise HistoryError(f"{name}: {problem}")
 
 
 def _read_text(
-    file: IO[str], path: str, dialect: str, may_matter: Callable[[str], bool]
+    file: IO[str],
+    path: str,
+    dialect: str,
+    may_matter: Callable[[str], bool],
+    options: HistoryOptions,
 ) -> list[Query]:
+    skipped = sum(1 for _ in itertools.islice(file, options.skip_rows or 0))
     first_lines = list(itertools.islice(file, _MOST_TITLE_LINES))
     start = "".join(first_lines)
     if start.count("\0") > _MOST_STRAY_NULS or start.startswith("\0"):
@@ -83,18 +107,23 @@ def _read_text(
     suffixes = [suffix.lower() for suffix in Path(path).suffixes[-2:]]
     is_table = ".csv" in suffixes or ".tsv" in suffixes
     starts_as_sql = _STARTS_SQL.match(without_leading_comments(start)) is not None
-    header = None if starts_as_sql and not is_table else _find_header(first_lines)
+    header = (
+        None
+        if starts_as_sql and not is_table
+        else _find_header(first_lines, options.delimiter or _DELIMITERS)
+    )
     if header is not None:
         index, delimiter = header
         lines = itertools.chain(first_lines[index:], file)
-        return _queries(_csv_rows(lines, delimiter, index), may_matter)
+        return _queries(_csv_rows(lines, delimiter, skipped + index), may_matter, options)
     if ".sql" in suffixes or (
         not is_table and (starts_as_sql or start.lstrip()[:2] in ("--", "/*"))
     ):
-        return _script_queries(start + file.read(), dialect)
+        return _script_queries("\n" * skipped + start + file.read(), dialect, options)
     first = next((line.strip() for line in first_lines if line.strip()), None)
     found = "it is empty" if first is None else f"it starts with: {first[:120]}"
-    raise HistoryError(f"expected a header with QUERY_TEXT and START_TIME, but {found}")
+    advice = "" if first is None else " (see --skip-rows and --delimiter)"
+    raise HistoryError(f"expected a header with QUERY_TEXT and START_TIME{advice}, but {found}")
 
 
 def _field_of(column: str) -> str:
@@ -104,18 +133,30 @@ def _field_of(column: str) -> str:
 def _positions(columns: list[str]) -> dict[str, int]:
     fields = [_field_of(column) for column in columns]
     for field in _REQUIRED:
-        if fields.count(field) != 1:
-            problem = "more than one" if field in fields else "no"
-            raise HistoryError(f"it has {problem} column {field}; it has {', '.join(columns)}")
+        if field not in fields:
+            raise HistoryError(f"it has no column {field}; it has {', '.join(columns)}")
     return {f: fields.index(f) for f in _FIELDS + _FIELDS_OF_NAMESPACE if f in fields}
 
 
-def _find_header(lines: list[str]) -> tuple[int, str] | None:
-    """The header's index, and the delimiter."""
-    for (index, line), delimiter in itertools.product(enumerate(lines), _DELIMITERS):
-        if "QUERY_TEXT" in map(_field_of, line.split(delimiter)):
+def _twins(columns: list[str]) -> list[tuple[int, int]]:
+    """Each later column of a required field, with the first."""
+    fields = [_field_of(column) for column in columns]
+    pairs = ((fields.index(field), at) for at, field in enumerate(fields) if field in _REQUIRED)
+    return [(first, later) for first, later in pairs if first != later]
+
+
+def _find_header(lines: list[str], delimiters: str) -> tuple[int, str] | None:
+    """The header's index, and the delimiter. A title may be called "Query text" too."""
+    without_time = None
+    for (index, line), delimiter in itertools.product(enumerate(lines), delimiters):
+        if "query" not in line.lower():
+            continue
+        fields = set(map(_field_of, line.split(delimiter)))
+        if fields.issuperset(_REQUIRED):
             return index, delimiter
-    return None
+        if "QUERY_TEXT" in fields:
+            without_time = without_time or (index, delimiter)
+    return without_time
 
 
 def _csv_rows(lines: Iterable[str], delimiter: str, lines_before: int) -> Iterator[_Row]:
@@ -124,7 +165,7 @@ def _csv_rows(lines: Iterable[str], delimiter: str, lines_before: int) -> Iterat
     place = f"line {lines_before + 1}"
     try:
         header = [column.strip() for column in next(reader)]
-        positions = _positions(header)
+        positions, twins = _positions(header), _twins(header)
         # Spreadsheets add empty columns, and some leave out a row's empty last fields.
         named = max(index for index, column in enumerate(header) if column) + 1
         needed = max(positions[field] for field in _REQUIRED) + 1
@@ -140,6 +181,12 @@ def _csv_rows(lines: Iterable[str], delimiter: str, lines_before: int) -> Iterat
                     f"but the header has {named}; "
                     "a query with a delimiter or a line break must be in double quotes"
                 )
+            for first, later in twins:
+                if later < len(row) and row[later].strip() not in ("", row[first].strip()):
+                    raise HistoryError(
+                        f"{place}: columns {first + 1} and {later + 1} are both "
+                        f"{_field_of(header[first])}, but differ; rename one"
+                    )
             yield place, {field: row[at] for field, at in positions.items() if at < len(row)}
     except csv.Error as error:
         raise HistoryError(
@@ -165,12 +212,14 @@ def _parquet_rows(file: IO[bytes]) -> Iterator[_Row]:
         raise HistoryError(f"cannot read it as Parquet: {error}") from None
 
 
-def _queries(rows: Iterable[_Row], may_matter: Callable[[str], bool]) -> list[Query]:
+def _queries(
+    rows: Iterable[_Row], may_matter: Callable[[str], bool], options: HistoryOptions
+) -> list[Query]:
     queries, times = [], []
     texts: dict[str, str] = {}  # So that repeats share their memory.
     namespaces: dict[Namespace, Namespace] = {}
     for place, row in rows:
-        text = row["QUERY_TEXT"]
+        text = "" if is_null(row["QUERY_TEXT"]) else row["QUERY_TEXT"]
         names = (row.get(field, "") for field in _FIELDS_OF_NAMESPACE)
         namespace = Namespace(*("" if is_null(name) else name.strip().strip('"') for name in names))
         queries.append(
@@ -178,32 +227,41 @@ def _queries(rows: Iterable[_Row], may_matter: Callable[[str], bool]) -> list[Qu
                 texts.get(text) or (texts.setdefault(text, text) if may_matter(text) else None),
                 namespace=namespaces.setdefault(namespace, namespace),
                 failed=row.get("EXECUTION_STATUS", "").strip().upper().startswith(_FAILURES),
-                id=row.get("QUERY_ID", "").strip() or None,
+                id=None if is_null(row.get("QUERY_ID", "")) else row["QUERY_ID"].strip(),
                 place=place,
             )
         )
         times.append((row["START_TIME"], place))
-    for query, time in zip(queries, read_times(times), strict=True):
+    for query, time in zip(queries, read_times(times, options.date_order), strict=True):
         query.time = time
     return queries
 
 
-def _script_queries(script: str, dialect: str) -> list[Query]:
+def _script_queries(script: str, dialect: str, options: HistoryOptions) -> list[Query]:
     now = datetime.now(timezone.utc).replace(tzinfo=None, microsecond=0)
     queries, times = [], []
     namespace = Namespace()
     for line, text, labels in split_script(re.sub("\r\n?", "\n", script), dialect):
         if use := _USE.match(text):
             namespace = _after_use(namespace, (use[1] or "").lower(), split_name(use[2]))
-        name, weight = labels.get("name") or None, labels.get("weight") or None
+        name, weight = labels.get("name") or None, _weight(labels, options.decimal_mark)
         place = f"line {line}"
         queries.append(
             Query(text, None, namespace, place=place, name=name, weight=weight, default_time=now)
         )
         times.append((labels.get("at", "").strip("'\""), place))
-    for query, time in zip(queries, read_times(times), strict=True):
+    for query, time in zip(queries, read_times(times, options.date_order), strict=True):
         query.time = time
     return queries
+
+
+def _weight(labels: dict[str, str], decimal_mark: str | None) -> str | None:
+    """Without a mark to go by, it stays as written, and the workload's reader settles it."""
+    weight = labels.get("weight", "")
+    if decimal_mark is not None:
+        between_thousands = r"(?<=\d)\." if decimal_mark == "comma" else r"(?<=\d),"
+        weight = re.sub(between_thousands + r"(?=\d{3}(?!\d))", "", weight)
+    return (weight.replace(",", ".") if decimal_mark == "comma" else weight) or None
 
 
 def _after_use(namespace: Namespace, kind: str, name: list[str]) -> Namespace:

@@ -17,20 +17,20 @@ _BY_NAME = tuple(
     for pattern in (rf"(?P<day>\d\d?)[- ]{_MONTH}[- ]", rf"{_MONTH} (?P<day>\d\d?),? ")
 )
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2{_YEAR_AND_REST}")
-_EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
-_SPREADSHEET_DAYS = re.compile(r"[45]\d{4}(\.\d+)?")  # 2009 to 2064.
+_EPOCH = re.compile(r"\d{9,19}([.,]\d+)?")
+_SPREADSHEET_DAYS = re.compile(r"[45]\d{4}([.,]\d+)?")  # 2009 to 2064.
 # A count below this is of seconds; each further factor of 1,000 is the next smaller unit.
 _MOST_EPOCH_SECONDS = 10**11
-_NULLS = ("", "null", "\\n", "none", "nan", "nat", "na", "n/a")
+_NULLS = ("", "null", "\\n", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>")
 
 
 def is_null(text: str) -> bool:
     return text.strip().lower() in _NULLS
 
 
-def read_times(texts: list[tuple[str, str]]) -> list[datetime | None]:
+def read_times(texts: list[tuple[str, str]], date_order: str | None) -> list[datetime | None]:
     """Each of `texts` is a time and where it stands. Gives UTC, without a zone."""
-    is_day_first = _is_day_first(texts)
+    is_day_first = date_order == "dmy" if date_order else _is_day_first(texts)
     return [None if is_null(text) else _read(text.strip(), at, is_day_first) for text, at in texts]
 
 
@@ -47,7 +47,7 @@ def _is_day_first(texts: Iterable[tuple[str, str]]) -> bool:
     if doubtful:
         raise HistoryError(
             f"{doubtful[1]}: '{doubtful[0]}' may have its day or its month first; "
-            "export START_TIME as YYYY-MM-DD HH24:MI:SS"
+            "settle it with --date-order dmy or --date-order mdy"
         )
     return False
 
@@ -57,9 +57,9 @@ def _read(text: str, place: str, is_day_first: bool) -> datetime:
         if parsed := dates.parse_iso(text) or dates.parse_iso(_in_iso_order(text, is_day_first)):
             return dates.in_utc(parsed[0])
         if _SPREADSHEET_DAYS.fullmatch(text):
-            return datetime(1899, 12, 30) + timedelta(seconds=round(Decimal(text) * 86_400))
+            return datetime(1899, 12, 30) + timedelta(seconds=round(_number(text) * 86_400))
         if _EPOCH.fullmatch(text):
-            seconds = Decimal(text)
+            seconds = _number(text)
             while seconds >= _MOST_EPOCH_SECONDS:
                 seconds /= 1000
             return datetime(1970, 1, 1) + timedelta(microseconds=int(seconds * 10**6))
@@ -69,6 +69,10 @@ def _read(text: str, place: str, is_day_first: bool) -> datetime:
         f"{place}: cannot read '{text[:60]}' as a time; expected one like "
         "2026-03-18 10:00:00.000 -0700"
     )
+
+
+def _number(text: str) -> Decimal:
+    return Decimal(text.replace(",", "."))
 
 
 def _in_iso_order(text: str, is_day_first: bool) -> str:

@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, cast
@@ -21,6 +22,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SNIFFED_BYTES = 4096
+_CHECKED_BYTES = 1 << 20
 _AS_WINDOWS_1252 = "drumlin_windows_1252"
 
 
@@ -80,12 +82,29 @@ def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
     return archive.open(names[0])
 
 
-def open_text(file: IO[bytes]) -> IO[str]:
-    """Keeps line ends as they are. A byte that is not UTF-8 is taken for Windows-1252."""
+def open_text(file: IO[bytes], encoding: str | None, on_notice: Callable[[str], None]) -> IO[str]:
+    """Keeps line ends as they are. If no encoding is given or shown, what is not UTF-8 is taken for
+    Windows-1252."""
     start = peek(file)
-    encoding = next((name for mark, name in _MARKS if start.startswith(mark)), None)
-    if encoding is None and start.count(0) * 4 > len(start):
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    if encoding is not None:
-        return io.TextIOWrapper(file, encoding, newline="")
+    marked = next((name for mark, name in _MARKS if start.startswith(mark)), None)
+    if encoding is None and marked is None and start.count(0) * 4 > len(start):
+        encoding = "utf-16le" if start[1::2].count(0) > start[::2].count(0) else "utf-16be"
+    if chosen := encoding or marked:
+        text = io.TextIOWrapper(file, chosen, newline="")
+        if text.read(1) != "\ufeff":
+            text.seek(0)
+        return text
+    if not _is_utf_8(file):
+        on_notice("the text is not UTF-8, and is read as Windows-1252 (see --encoding)")
     return io.TextIOWrapper(file, "utf-8-sig", _AS_WINDOWS_1252, newline="")
+
+
+def _is_utf_8(file: IO[bytes]) -> bool:
+    try:
+        for _ in codecs.iterdecode(iter(lambda: file.read(_CHECKED_BYTES), b""), "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        return False
+    finally:
+        file.seek(0)
+    return True
