@@ -15,6 +15,7 @@
 #include "io/file_format.h"
 #include "io/file_source.h"
 #include "io/remote/remote_object.h"
+#include "io/spooled_pipes.h"
 
 namespace drumlin {
 namespace {
@@ -40,6 +41,8 @@ LoadHistory HistoryOf(StatementRun& run, int64_t table_id) {
   }
   return history;
 }
+
+bool IsFromPipe(const InputFile& file) { return !file.location.empty(); }
 
 // An object is read by many requests, which would mix two versions of one that is replaced.
 void RequireUnchanged(std::span<const InputFile> files, std::span<const LoadedFile> as_found) {
@@ -108,12 +111,18 @@ void TableLoad::ChooseKey(const std::string& text) {
   }
 }
 
-LoadReport TableLoad::FromFiles(const std::vector<std::string>& patterns) {
+LoadReport TableLoad::FromFiles(const std::vector<std::string>& patterns,
+                                const SpooledPipes& pipes) {
   if (patterns.empty()) Fail(ErrorKind::kUsage, "a load needs at least one file");
   std::vector<std::string> ignored;
-  const std::vector<InputFile> files = ChooseFiles(FindInputFiles(patterns, &ignored));
+  const std::vector<InputFile> files = ChooseFiles(FindInputFiles(
+      patterns,
+      {.folder_columns = settings_.folder_columns, .ignored = &ignored, .pipes = &pipes}));
   NoticeFiles(run_, ignored, "passed over, as the extension is of no format that can be loaded");
-  if (!files.empty() && run_.cluster() != nullptr) {
+  if (!pipes.empty() && run_.cluster() != nullptr) {
+    run_.ReportNotice("a load from a pipe is done by the client; workers can load only files");
+  }
+  if (!files.empty() && pipes.empty() && run_.cluster() != nullptr) {
     WriteOnClusterAndCommit(files);
   } else if (!files.empty()) {
     WriteAndCommit(*OpenFiles(files, ReaderOptions()), files);
@@ -143,6 +152,11 @@ std::vector<std::optional<LoadedFile>> TableLoad::DescribeContents(
                      object->FetchFingerprint()};
       return;
     }
+    if (IsFromPipe(files[i])) {
+      contents[i] = {path, files[i].size_bytes, 0,
+                     LoadedFile::Describe(files[i].location).fingerprint};
+      return;
+    }
     if (settings_.skip_loaded && history.IsUntouchedSinceLoad(path)) return;
     contents[i] = cluster != nullptr ? LoadedFile::Find(path) : LoadedFile::Describe(path);
   });
@@ -160,7 +174,8 @@ std::vector<InputFile> TableLoad::ChooseFiles(const std::vector<InputFile>& file
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string& path = files[i].path;
     std::optional<LoadedFile>& content = contents[i];
-    const LoadState state = content ? history.StateOf(*content) : LoadState::kLoaded;
+    const LoadState state =
+        content ? history.StateOf(*content, files[i].key_folders) : LoadState::kLoaded;
     const bool known = state == LoadState::kLoaded || state == LoadState::kCopy;
     if (!content || (known && settings_.skip_loaded)) {
       report_.files_skipped.push_back(path);
@@ -168,7 +183,9 @@ std::vector<InputFile> TableLoad::ChooseFiles(const std::vector<InputFile>& file
       continue;
     }
     if (known) repeated.push_back(path);
-    if (state == LoadState::kChanged && settings_.skip_loaded) changed.push_back(path);
+    if (state == LoadState::kChanged && settings_.skip_loaded && !IsFromPipe(files[i])) {
+      changed.push_back(path);
+    }
     report_.files_loaded.push_back(path);
     chosen_files_.push_back(std::move(*content));
     chosen.push_back(files[i]);

@@ -20,7 +20,8 @@ class TableLoad {
   // Both must outlive the load. Call one of the From functions, once.
   TableLoad(StatementRun& run, std::string_view table, const LoadSettings& settings);
 
-  LoadReport FromFiles(const std::vector<std::string>& patterns);
+  // `pipes` are those among the patterns.
+  LoadReport FromFiles(const std::vector<std::string>& patterns, const SpooledPipes& pipes);
   LoadReport FromStream(ArrowArrayStream* stream);
 
  private:

@@ -6,6 +6,7 @@
 #include "io/arrow/ipc_input.h"
 #include "io/csv/csv_sections.h"
 #include "io/fitted_source.h"
+#include "io/folder_columns.h"
 #include "io/parquet/parquet_input.h"
 
 namespace drumlin {
@@ -118,15 +119,18 @@ SectionedFile DescribeSections(const InputFile& file, const LoadOptions& options
     return DescribeCsvSections(file, kind, options, surveys, progress);
   }();
   described.format = kind.format;
-  NoteFolderColumns(described.input);
   return described;
 }
 
-Schema FitSchema(std::span<SectionedFile> files, const LoadOptions& options) {
+Schema FitSchema(std::span<const InputFile> files, std::span<SectionedFile> described,
+                 const LoadOptions& options) {
   std::vector<Input> inputs;
-  for (SectionedFile& file : files) inputs.push_back(std::move(file.input));
+  for (size_t i = 0; i < files.size(); ++i) {
+    inputs.push_back(std::move(described[i].input));
+    inputs.back().folder_columns = FolderColumnsOf(files[i], options.csv);
+  }
   Schema schema = FitSchema(inputs, options);
-  for (size_t i = 0; i < files.size(); ++i) files[i].input = std::move(inputs[i]);
+  for (size_t i = 0; i < files.size(); ++i) described[i].input = std::move(inputs[i]);
   return schema;
 }
 
@@ -161,6 +165,7 @@ std::unique_ptr<TableSource> OpenPortions(std::span<const InputFile> files,
   for (const FilePortion& portion : portions) {
     const SectionedFile& whole = described[portion.file];
     inputs.push_back(whole.input);
+    inputs.back().folder_columns = FolderColumnsOf(files[portion.file], options.csv);
     inputs.back().read = [file = files[portion.file], format = whole.format,
                           details = whole.details, portion, options](const Schema& wanted) {
       return std::make_unique<TrimmedReader>(

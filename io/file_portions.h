@@ -21,8 +21,9 @@ SectionedFile DescribeSections(const InputFile& file, const LoadOptions& options
                                std::span<const std::string_view> surveys,
                                const FileProgress& progress);
 
-// As FitSchema.
-Schema FitSchema(std::span<SectionedFile> files, const LoadOptions& options);
+// As FitSchema of their inputs. Each of `described` is of the same one of `files`.
+Schema FitSchema(std::span<const InputFile> files, std::span<SectionedFile> described,
+                 const LoadOptions& options);
 
 struct FilePortion {
   size_t file = 0;

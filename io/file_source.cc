@@ -8,6 +8,7 @@
 #include "io/csv/csv_input.h"
 #include "io/file_format.h"
 #include "io/fitted_source.h"
+#include "io/folder_columns.h"
 #include "io/parquet/parquet_input.h"
 
 namespace drumlin {
@@ -70,7 +71,7 @@ std::unique_ptr<TableSource> OpenFiles(const std::vector<InputFile>& files,
   ForEachFile(files.size(), [&](size_t i) {
     inputs[i] = DescribeByFormat(files[i], options,
                                  [progress, i](double fraction) { progress->Report(i, fraction); });
-    NoteFolderColumns(inputs[i]);
+    inputs[i].folder_columns = FolderColumnsOf(files[i], options.csv);
   });
   return FitInputs(std::move(inputs), options);
 }

@@ -1,6 +1,7 @@
 #include "io/fitted_source.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -11,6 +12,7 @@
 #include "core/names.h"
 #include "core/text.h"
 #include "io/conversion.h"
+#include "io/folder_columns.h"
 
 namespace drumlin {
 namespace {
@@ -37,6 +39,22 @@ void MendNames(Input& input) {
     const std::string cause = old_name.empty() ? "has no name" : "repeats an earlier one's name";
     input.notices.push_back(fmt::format("column {} {}, and loads as \"{}\"", i + 1, cause, name));
   }
+}
+
+// A file's own column is exact, where a folder's name may hold only the month of a date.
+void DropRepeatedFolderColumns(Input& input, const std::optional<Schema>& target) {
+  const bool fills_table = !input.has_names && target && input.columns.size() == target->size();
+  const auto is_own = [&](const std::string& name) {
+    const auto has_name = [&](const auto& column) { return SameName(column.name, name); };
+    return fills_table ? std::ranges::any_of(*target, has_name)
+                       : std::ranges::any_of(input.columns, has_name);
+  };
+  std::erase_if(input.folder_columns, [&](const FolderColumn& column) {
+    if (!is_own(column.name)) return false;
+    input.notices.push_back(fmt::format(
+        "column \"{}\" is read from the file, not from its folder's name", column.name));
+    return true;
+  });
 }
 
 // What the inputs so far hold under one name.
@@ -77,11 +95,17 @@ struct ColumnSummary {
 Schema UnifySchemas(const std::vector<Input>& inputs) {
   std::vector<ColumnSummary> summaries;
   std::unordered_map<std::string, size_t> positions;
+  const auto add = [&](const InputColumn& column, const Input& input) {
+    const auto [entry, is_new] = positions.emplace(FoldName(column.name), summaries.size());
+    if (is_new) summaries.push_back({.name = column.name});
+    summaries[entry->second].Add(column, input);
+  };
   for (const Input& input : inputs) {
-    for (const InputColumn& column : input.columns) {
-      const auto [entry, is_new] = positions.emplace(FoldName(column.name), summaries.size());
-      if (is_new) summaries.push_back({.name = column.name});
-      summaries[entry->second].Add(column, input);
+    for (const InputColumn& column : input.columns) add(column, input);
+  }
+  for (const Input& input : inputs) {
+    for (const FolderColumn& column : input.folder_columns) {
+      add({column.name, column.shape.ToType(), column.shape}, input);
     }
   }
   Schema schema;
@@ -89,10 +113,33 @@ Schema UnifySchemas(const std::vector<Input>& inputs) {
   return schema;
 }
 
+// Gives their positions.
+std::vector<size_t> NoteFolderColumns(Input& input, const Schema& schema) {
+  std::vector<size_t> positions;
+  std::vector<std::string_view> names;
+  for (const FolderValue& matched : MatchFolderColumns(input, schema)) {
+    const Field& field = schema[matched.position];
+    if (field.type.IsNumber() && IsPaddedNumber(input.folder_columns[positions.size()])) {
+      input.notices.push_back(fmt::format("column \"{}\" is {}, so its folder's leading zeros go",
+                                          field.name, ToString(field.type)));
+    }
+    positions.push_back(matched.position);
+    names.push_back(field.name);
+  }
+  if (names.empty()) return positions;
+  // Sorted, so that folders in another order share the notice.
+  std::ranges::sort(names);
+  input.notices.push_back(
+      fmt::format("folder names give the column{} \"{}\" (see --no-folder-columns)",
+                  names.size() > 1 ? "s" : "", fmt::join(names, "\", \"")));
+  return positions;
+}
+
 // Refuses columns of another kind than the table's, and notes the lesser differences.
 void CompareColumns(Input& input, const Schema& schema) {
   const std::vector<size_t> positions = MatchColumns(input, schema);
   std::vector<bool> present(schema.size());
+  for (const size_t position : NoteFolderColumns(input, schema)) present[position] = true;
   for (size_t i = 0; i < positions.size(); ++i) {
     const InputColumn& column = input.columns[i];
     const Type to = schema[positions[i]].type;
@@ -144,9 +191,8 @@ class FittedSource final : public TableSource {
       if (reader_ == nullptr) Start(input);
       InputPiece piece = reader_->Next();
       if (piece.decode) {
-        return [this, &input, positions = positions_, piece = std::move(piece)] {
-          return Fit(piece.decode(), *positions,
-                     {.input = input.name, .first_row = piece.first_row});
+        return [this, &input, matches = matches_, piece = std::move(piece)] {
+          return Fit(piece.decode(), *matches, {.input = input.name, .first_row = piece.first_row});
         };
       }
       reader_.reset();
@@ -155,20 +201,30 @@ class FittedSource final : public TableSource {
   }
 
  private:
+  struct Matches {
+    std::vector<size_t> positions;
+    std::vector<FolderValue> folder_values;
+  };
+
   void Start(const Input& input) {
-    positions_ = std::make_shared<std::vector<size_t>>(MatchColumns(input, schema_));
+    matches_ = std::make_shared<const Matches>(
+        Matches{MatchColumns(input, schema_), MatchFolderColumns(input, schema_)});
     Schema wanted;
-    for (const size_t position : *positions_) wanted.push_back(schema_[position]);
+    for (const size_t position : matches_->positions) wanted.push_back(schema_[position]);
     reader_ = input.read(wanted);
   }
 
-  Batch Fit(Batch decoded, const std::vector<size_t>& positions, Place place) const {
+  Batch Fit(Batch decoded, const Matches& matches, Place place) const {
+    const std::vector<size_t>& positions = matches.positions;
     Batch batch = Batch::Empty(schema_);
     batch.rows = decoded.rows;
     for (size_t i = 0; i < positions.size(); ++i) {
       const Field& field = schema_[positions[i]];
       place.column = field.name;
       batch.columns[positions[i]] = ConvertColumn(std::move(decoded.columns[i]), field.type, place);
+    }
+    for (const auto& [position, value] : matches.folder_values) {
+      batch.columns[position] = Column::Repeat(value, batch.rows);
     }
     for (Column& column : batch.columns) {
       if (column.size() == 0) column = Column::Repeat(Value::Null(column.type()), batch.rows);
@@ -180,16 +236,34 @@ class FittedSource final : public TableSource {
   Schema schema_;
   size_t current_ = 0;
   std::unique_ptr<InputReader> reader_;
-  std::shared_ptr<const std::vector<size_t>> positions_;
+  std::shared_ptr<const Matches> matches_;
 };
+
+// Those of the schema in order, but for the ones that folders give.
+std::vector<size_t> MatchByPosition(const Input& input, const Schema& schema) {
+  const std::vector<FolderValue> from_folders = MatchFolderColumns(input, schema);
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < schema.size(); ++i) {
+    if (std::ranges::count(from_folders, i, &FolderValue::position) == 0) positions.push_back(i);
+  }
+  if (positions.size() != input.columns.size()) {
+    Fail(ErrorKind::kData, "{}: it has {} columns and no header, but the table has {}{}",
+         input.name, input.columns.size(), positions.size(),
+         from_folders.empty() ? "" : " beside those that folders give");
+  }
+  return positions;
+}
+
+std::string SuggestColumn(const std::string& misspelt, const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Field& field : schema) names.push_back(field.name);
+  return SuggestName(misspelt, names);
+}
 
 }  // namespace
 
 std::vector<size_t> MatchColumns(const Input& input, const Schema& schema) {
-  if (!input.has_names && input.columns.size() != schema.size()) {
-    Fail(ErrorKind::kData, "{}: it has {} columns and no header, but the table has {}", input.name,
-         input.columns.size(), schema.size());
-  }
+  if (!input.has_names) return MatchByPosition(input, schema);
   std::unordered_map<std::string, size_t> by_name;
   for (size_t i = 0; i < schema.size(); ++i) by_name.emplace(FoldName(schema[i].name), i);
   // A text file's header has lost its padding.
@@ -199,31 +273,37 @@ std::vector<size_t> MatchColumns(const Input& input, const Schema& schema) {
   std::vector<size_t> positions;
   for (const InputColumn& column : input.columns) {
     const auto match = by_name.find(FoldName(column.name));
-    if (input.has_names && match == by_name.end()) {
-      std::vector<std::string> names;
-      for (const Field& field : schema) names.push_back(field.name);
+    if (match == by_name.end()) {
       Fail(ErrorKind::kData, "{}: the table has no column \"{}\"{}", input.name, column.name,
-           SuggestName(column.name, names));
+           SuggestColumn(column.name, schema));
     }
-    positions.push_back(input.has_names ? match->second : positions.size());
+    positions.push_back(match->second);
   }
   return positions;
 }
 
-void NoteFolderColumns(Input& input) {
-  std::string_view rest = input.name;
-  for (size_t slash = 0; (slash = rest.find('/')) != std::string_view::npos;
-       rest.remove_prefix(slash + 1)) {
-    const size_t equals = rest.find('=');
-    if (equals == 0 || equals >= slash) continue;
-    const std::string key(rest.substr(0, equals));
-    if (std::ranges::count(input.columns, key, &InputColumn::name) > 0) continue;
-    input.notices.push_back("the folder name " + key + "=... does not load as a column");
+std::vector<FolderValue> MatchFolderColumns(const Input& input, const Schema& schema) {
+  std::vector<FolderValue> values;
+  for (const FolderColumn& column : input.folder_columns) {
+    const auto field = std::ranges::find_if(
+        schema, [&](const Field& each) { return SameName(each.name, column.name); });
+    if (field == schema.end()) {
+      Fail(ErrorKind::kData,
+           "{}: a folder's name gives the column \"{}\", which the table lacks; "
+           "--no-folder-columns would leave it out{}",
+           input.name, column.name, SuggestColumn(column.name, schema));
+    }
+    values.push_back(
+        {static_cast<size_t>(field - schema.begin()), ValueAs(column, field->type, input.name)});
   }
+  return values;
 }
 
 Schema FitSchema(std::vector<Input>& inputs, const LoadOptions& options) {
-  for (Input& input : inputs) MendNames(input);
+  for (Input& input : inputs) {
+    MendNames(input);
+    DropRepeatedFolderColumns(input, options.target);
+  }
   Schema schema = options.target ? *options.target : UnifySchemas(inputs);
   for (Input& input : inputs) CompareColumns(input, schema);
   ReportNotices(inputs, options);

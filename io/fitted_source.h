@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/value.h"
 #include "io/input.h"
 #include "io/load_options.h"
 
@@ -13,13 +14,17 @@ namespace drumlin {
 // for an input that cannot fit.
 std::unique_ptr<TableSource> FitInputs(std::vector<Input> inputs, const LoadOptions& options);
 
-// Adds a notice for each column that Hive or Spark has moved out of the file and into a folder's
-// name, such as year=2026.
-void NoteFolderColumns(Input& input);
-
-// The schema that FitInputs gives, with the same checks. It mends the names of the inputs' columns.
+// The schema that FitInputs gives, with the same checks. It mends the names of the inputs' columns,
+// and drops each folder column that its input has as a column of its own.
 Schema FitSchema(std::vector<Input>& inputs, const LoadOptions& options);
 // For each column of an input that fits `schema`, its position there.
 std::vector<size_t> MatchColumns(const Input& input, const Schema& schema);
+
+struct FolderValue {
+  size_t position = 0;  // In the schema.
+  Value value;
+};
+// The same for its folder columns, with their values in the schema's types.
+std::vector<FolderValue> MatchFolderColumns(const Input& input, const Schema& schema);
 
 }  // namespace drumlin

@@ -1,8 +1,8 @@
 #include "io/input_files.h"
 
 #include <fnmatch.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,7 +14,9 @@
 #include "core/error.h"
 #include "core/text_scanner.h"
 #include "io/file_format.h"
+#include "io/folder_columns.h"
 #include "io/remote/remote_object.h"
+#include "io/spooled_pipes.h"
 
 namespace drumlin {
 namespace {
@@ -47,8 +49,10 @@ bool NaturallyBefore(const fs::path& left, const fs::path& right) {
   return a != b ? a < b : left.native() < right.native();
 }
 
-// Also markers such as _SUCCESS.
-bool IsHidden(const std::string& name) { return name.starts_with('.') || name.starts_with('_'); }
+// Also markers such as _SUCCESS, but not a folder such as _year=2026.
+bool IsHidden(const std::string& name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
+}
 
 std::vector<fs::path> ListFolder(const fs::path& folder) {
   std::vector<fs::path> entries;
@@ -61,6 +65,12 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
 }
 
 bool HasWildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
+
+// The folder that a glob starts from, or else the path itself.
+std::string RootOf(const std::string& pattern) {
+  if (!HasWildcard(pattern)) return pattern;
+  return pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")) + 1);
+}
 
 using Names = std::span<const fs::path>;
 
@@ -102,9 +112,26 @@ std::vector<InputFile> ListForGlob(const RemoteBucket& bucket, const S3Url& base
 
 class FileFinder {
  public:
-  explicit FileFinder(std::vector<std::string>* ignored) : ignored_(ignored) {}
+  explicit FileFinder(const FileSearch& search) : search_(search) {}
 
   void AddPattern(const std::string& pattern) {
+    if (const InputFile* copy = search_.pipes != nullptr ? search_.pipes->Find(pattern) : nullptr) {
+      if (seen_.insert(pattern).second) files_.push_back(*copy);
+      return;
+    }
+    const size_t first = files_.size();
+    AddMatches(pattern);
+    if (!search_.folder_columns) return;
+    const std::string root = RootOf(pattern);
+    for (InputFile& file : std::span(files_).subspan(first)) {
+      file.key_folders = KeyFoldersOf(file.path, root);
+    }
+  }
+
+  std::vector<InputFile> TakeFiles() { return std::move(files_); }
+
+ private:
+  void AddMatches(const std::string& pattern) {
     matches_ = 0;
     if (IsRemotePath(pattern, "download the files first")) return AddRemote(pattern);
     const fs::path path = pattern;
@@ -118,9 +145,6 @@ class FileFinder {
     if (matches_ == 0) Fail(ErrorKind::kIo, "{}: no file matches", pattern);
   }
 
-  std::vector<InputFile> TakeFiles() { return std::move(files_); }
-
- private:
   [[noreturn]] static void FailAsEmpty(const std::string& folder) {
     Fail(ErrorKind::kIo, "{}: the folder holds no file to load; the known extensions are {}",
          folder, kKnownExtensions);
@@ -158,8 +182,8 @@ class FileFinder {
       if (reach == Reach::kNone) continue;
       if (reach == Reach::kNamed || KindOfDataFile(object)) {
         AddObject(object);
-      } else if (ignored_ != nullptr) {
-        ignored_->push_back(object.path);
+      } else if (search_.ignored != nullptr) {
+        search_.ignored->push_back(object.path);
       }
     }
     return !objects.empty();
@@ -176,7 +200,7 @@ class FileFinder {
     } else if (fs::is_regular_file(path)) {
       AddFile(path);
     } else {
-      Fail(ErrorKind::kIo, "{}: a load reads its input twice, so save this to a file first",
+      Fail(ErrorKind::kIo, "{}: it is no file or folder; save its data to a file first",
            path.native());
     }
   }
@@ -196,8 +220,8 @@ class FileFinder {
       } else if (fs::is_regular_file(entry) ? KindOfDataFile({entry})
                                             : KindByExtension(entry.native())) {
         AddFile(entry);
-      } else if (ignored_ != nullptr) {
-        ignored_->push_back(entry);
+      } else if (search_.ignored != nullptr) {
+        search_.ignored->push_back(entry);
       }
     }
     open_folders_.erase(entered);
@@ -221,7 +245,7 @@ class FileFinder {
     }
   }
 
-  std::vector<std::string>* ignored_;
+  const FileSearch& search_;
   std::vector<InputFile> files_;
   std::map<std::string, std::shared_ptr<const RemoteBucket>> buckets_;
   std::set<std::string> seen_;
@@ -232,8 +256,8 @@ class FileFinder {
 }  // namespace
 
 std::vector<InputFile> FindInputFiles(std::span<const std::string> patterns,
-                                      std::vector<std::string>* ignored) {
-  FileFinder finder(ignored);
+                                      const FileSearch& search) {
+  FileFinder finder(search);
   try {
     for (const std::string& pattern : patterns) finder.AddPattern(pattern);
   } catch (const fs::filesystem_error& error) {

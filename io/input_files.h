@@ -10,13 +10,23 @@
 
 namespace drumlin {
 
+class SpooledPipes;
+
+struct FileSearch {
+  // Whether to fill InputFile::key_folders.
+  bool folder_columns = true;
+  // Gets the files in a folder that are passed over, as they are of no known format.
+  std::vector<std::string>* ignored = nullptr;
+  // What stands in for each pattern that names a pipe. Any other pipe is an error.
+  const SpooledPipes* pipes = nullptr;
+};
+
 // The files of each pattern in turn, each file once. A folder is searched recursively; a glob takes
 // *, ?, [...] and **. Their files come sorted, with runs of digits in numeric order, and without
-// names that start with '.' or '_'. Files in a folder whose extension is of no known format are
-// passed over, and added to `ignored` if it is given. Throws kIo if a pattern gives no file.
+// hidden names such as .crc and _SUCCESS. Throws kIo if a pattern gives no file.
 // A pattern may be an s3:// URL, where a folder is a prefix that ends at a slash.
 std::vector<InputFile> FindInputFiles(std::span<const std::string> patterns,
-                                      std::vector<std::string>* ignored = nullptr);
+                                      const FileSearch& search = {});
 
 // Calls `work` for each of `count` files on the caller's oneTBB arena, each thread on one at a
 // time. Of several that fail it throws the first one's error, whichever thread is quicker.

@@ -141,9 +141,11 @@ class AdviceJob {
 
   void GatherWorkload() {
     const WorkloadTarget target{run_.view(), name_, table_, run_.execution()};
-    workload_ = settings_.workload
-                    ? BindWorkload(ReadWorkload(*settings_.workload), target)
-                    : RecentQueries(run_.engine().history(), target, kMaxPastQueries);
+    const auto notice = [&](const std::string& message) { run_.ReportNotice(message); };
+    workload_ =
+        settings_.workload
+            ? BindWorkload(ReadWorkload(*settings_.workload, settings_.text, notice), target)
+            : RecentQueries(run_.engine().history(), target, kMaxPastQueries);
     std::vector<WorkloadQuery>& queries = workload_.queries;
     if (queries.empty()) RefuseEmptyWorkload();
 
@@ -227,11 +229,13 @@ Advice AdviseOnParquet(StatementRun& run, const std::string& path, std::string_v
     Fail(ErrorKind::kUsage, "Parquet files have no query history; give a workload with --workload");
   }
   const QualifiedName name = run.QualifyArgument(table);
-  const std::shared_ptr<const ParquetTable> files = ParquetTable::Open(path, name.table);
+  const std::shared_ptr<const ParquetTable> files =
+      ParquetTable::Open(path, name.table, settings.folder_columns);
 
   AdviceJob job(run, settings, files, name);
   advisor::Question question = job.Pose();
-  const std::unique_ptr<SampleReaders> readers = ReadersOn(run.cluster(), path);
+  const std::unique_ptr<SampleReaders> readers =
+      ReadersOn(run.cluster(), {path, settings.folder_columns});
   question.model.readers = readers.get();
   for (size_t column = 0; column < files->schema().size(); ++column) {
     question.stored_bytes += static_cast<uint64_t>(advisor::ColumnBytes(*files, column));

@@ -40,10 +40,10 @@ std::vector<ResultColumn> Connection::Columns(std::string_view table) {
                    [&](StatementRun& run) { return run.RequireTable(run.QualifyArgument(table)); });
 }
 
-std::vector<ResultColumn> Connection::ColumnsOfFiles(const std::string& path,
-                                                     bool /*folder_columns*/) {
-  return ColumnsOf(Usable(session_),
-                   [&](StatementRun& /*run*/) { return ParquetTable::Open(path, path); });
+std::vector<ResultColumn> Connection::ColumnsOfFiles(const std::string& path, bool folder_columns) {
+  return ColumnsOf(Usable(session_), [&](StatementRun& /*run*/) {
+    return ParquetTable::Open(path, path, folder_columns);
+  });
 }
 
 ClusteringReport Connection::Clustering(std::string_view table,

@@ -18,6 +18,7 @@
 #include "engine/table_export.h"
 #include "engine/table_load.h"
 #include "engine/warehouses/own_arena.h"
+#include "io/spooled_pipes.h"
 #include "storage/maintenance/maintenance.h"
 
 namespace drumlin {
@@ -89,7 +90,9 @@ LoadReport Connection::LoadFiles(std::string_view table, const std::vector<std::
   std::string source;
   for (const std::string& path : paths) source += (source.empty() ? "'" : ", '") + path + "'";
   return RunLoad(Usable(session_), table, source, [&](StatementRun& run) {
-    return Executing(run, [&] { return TableLoad(run, table, settings).FromFiles(paths); });
+    // Before the statement holds a thread or a lock, and because it may start over.
+    const SpooledPipes pipes(paths, [&] { run.ThrowIfCancelled(); });
+    return Executing(run, [&] { return TableLoad(run, table, settings).FromFiles(paths, pipes); });
   });
 }
 

@@ -174,7 +174,8 @@ ClusteringReport AnalyseTable(StatementRun& run, std::string_view table,
 
 ClusteringReport AnalyseFiles(StatementRun& run, const std::string& path,
                               const ClusteringSettings& settings) {
-  const auto files = ParquetTable::Open(path, std::filesystem::path(path).stem());
+  const auto files =
+      ParquetTable::Open(path, std::filesystem::path(path).stem(), settings.folder_columns);
   if (!settings.key) {
     Fail(ErrorKind::kUsage,
          "Parquet files have no clustering key; name a key to measure them by, such as '{}'",

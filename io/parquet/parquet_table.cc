@@ -9,6 +9,7 @@
 #include "io/conversion.h"
 #include "io/file_format.h"
 #include "io/fitted_source.h"
+#include "io/folder_columns.h"
 #include "io/input_files.h"
 #include "io/parquet/footer_statistics.h"
 #include "io/parquet/parquet_file.h"
@@ -29,12 +30,19 @@ struct GroupFooter {
 };
 
 struct FileFooter {
+  // Of a column that the file does not store: what a folder's name gives, or else NULL.
+  Value ConstantOf(size_t column, Type type) const {
+    const auto given = std::ranges::find(folder_values, column, &FolderValue::position);
+    return given == folder_values.end() ? Value::Null(type) : given->value;
+  }
+
   ParquetLayout layout;
   uint32_t footer_bytes = 0;
   int64_t rows = 0;
   std::vector<GroupFooter> groups;  // Those with rows.
   // For each column of the table, the file's field. Empty if it has none.
   std::vector<std::optional<size_t>> field_of;
+  std::vector<FolderValue> folder_values;
 };
 
 FileFooter ReadFooter(const InputFile& source, Input& input) {
@@ -167,7 +175,7 @@ class FilesInPlace final : public ParquetTable {
     const GroupFooter& group = *partitions_[partition].group;
     const Field& field = schema_[column];
     const std::optional<size_t> stored = file.field_of[column];
-    if (!stored) return Column::Repeat(Value::Null(field.type), group.rows);
+    if (!stored) return Column::Repeat(file.ConstantOf(column, field.type), group.rows);
     const std::shared_ptr<const ParquetFile> open = open_files_.Get(file);
     const std::shared_ptr<FetchedRange> bytes =
         Translating([&] { return file.layout.source.path; },
@@ -191,9 +199,13 @@ class FilesInPlace final : public ParquetTable {
   // In the table's type.
   FooterStatistics FooterOf(size_t partition, size_t column) const {
     const GroupFooter& group = *partitions_[partition].group;
-    const std::optional<size_t> stored = files_[FileOf(partition)].field_of[column];
-    FooterStatistics footer =
-        stored ? group.fields[*stored] : FooterStatistics{.null_count = group.rows};
+    const FileFooter& file = files_[FileOf(partition)];
+    const std::optional<size_t> stored = file.field_of[column];
+    if (!stored) {
+      const Value value = file.ConstantOf(column, schema_[column].type);
+      return {.min = value, .max = value, .null_count = value.is_null() ? group.rows : 0};
+    }
+    FooterStatistics footer = group.fields[*stored];
     footer.min = Widen(footer.min, schema_[column].type);
     footer.max = Widen(footer.max, schema_[column].type);
     return footer;
@@ -222,16 +234,20 @@ class FilesInPlace final : public ParquetTable {
 
 }  // namespace
 
-std::shared_ptr<const ParquetTable> ParquetTable::Open(const std::string& path, std::string name) {
-  const std::vector<InputFile> found = FindInputFiles({&path, 1});
+std::shared_ptr<const ParquetTable> ParquetTable::Open(const std::string& path, std::string name,
+                                                       bool folder_columns) {
+  const std::vector<InputFile> found =
+      FindInputFiles({&path, 1}, {.folder_columns = folder_columns});
   std::vector<Input> inputs(found.size());
   std::vector<FileFooter> files(found.size());
   ForEachFile(found.size(), [&](size_t i) {
     inputs[i].name = found[i].path;
+    inputs[i].folder_columns = FolderColumnsOf(found[i], {});
     files[i] = ReadFooter(found[i], inputs[i]);
   });
   Schema schema = FitSchema(inputs, {});
   for (size_t i = 0; i < files.size(); ++i) {
+    files[i].folder_values = MatchFolderColumns(inputs[i], schema);
     files[i].field_of.resize(schema.size());
     const std::vector<size_t> positions = MatchColumns(inputs[i], schema);
     for (size_t field = 0; field < positions.size(); ++field) {

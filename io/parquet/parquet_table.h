@@ -18,7 +18,9 @@ class ParquetTable : public TableSnapshot {
  public:
   // `path` is a file, a folder or a glob, local or s3://. Reads the footers, and any INT96 column,
   // whose values decide its unit. Throws kIo, kUnsupported or kData, naming the file.
-  static std::shared_ptr<const ParquetTable> Open(const std::string& path, std::string name);
+  // `folder_columns` is as in LoadSettings. Such a column takes no bytes.
+  static std::shared_ptr<const ParquetTable> Open(const std::string& path, std::string name,
+                                                  bool folder_columns = true);
 
   virtual size_t file_count() const = 0;
   // Counted from 0. It never falls from one partition to the next.

@@ -140,7 +140,7 @@ TEST_F(FilesTest, FindsFilesInNaturalOrder) {
   EXPECT_EQ(Load({"d/s*/?.csv", "d", "odd[1].txt"}).rows,
             (Lines{all[2], all[0], all[1], "odd[1].txt"}));
   Lines ignored;
-  FindInputFiles(Lines{PathOf("d")}, &ignored);
+  FindInputFiles(Lines{PathOf("d")}, {.ignored = &ignored});
   EXPECT_EQ(ignored, Lines{PathOf("d/notes.md")});
   EXPECT_EQ(ErrorOf({"d/*.parquet"}), "d/*.parquet: no file matches");
   EXPECT_EQ(ErrorOf({"nothing.csv"}), "nothing.csv: no such file or folder");

@@ -50,7 +50,7 @@ ClusterLoad::ClusterLoad(ClusterUse& cluster, std::span<const InputFile> files,
     if (format != FileFormat::kCsv && format != FileFormat::kTsv) return;
     ReportProgress(surveyed_bytes_ += files[i].size_bytes / 2);
   });
-  options_.target = FitSchema(described_, options_);
+  options_.target = FitSchema(files, described_, options_);
 }
 
 void ClusterLoad::ReportProgress(uint64_t done_bytes) const {

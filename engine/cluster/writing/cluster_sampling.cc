@@ -43,11 +43,12 @@ uint64_t DigestOf(const TableSnapshot& files) {
   return Checksum(bytes.bytes());
 }
 
-std::shared_ptr<const TableSnapshot> OpenInPlace(const std::string& path, uint64_t digest,
+std::shared_ptr<const TableSnapshot> OpenInPlace(const ParquetSource& source, uint64_t digest,
                                                  const TaskContext& task) {
+  const std::string& path = source.path;
   std::shared_ptr<const TableSnapshot> files;
   try {
-    files = ParquetTable::Open(path, "");
+    files = ParquetTable::Open(path, "", source.folder_columns);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kIo) throw;
     Fail(ErrorKind::kIo, "it cannot see {} ({})", path, error.what());
@@ -62,8 +63,8 @@ std::shared_ptr<const TableSnapshot> OpenInPlace(const std::string& path, uint64
 
 class ClusterSampling final : public SampleReaders {
  public:
-  ClusterSampling(ClusterUse& cluster, std::string parquet_path)
-      : cluster_(cluster), parquet_path_(std::move(parquet_path)) {}
+  ClusterSampling(ClusterUse& cluster, ParquetSource parquet)
+      : cluster_(cluster), parquet_(std::move(parquet)) {}
 
   size_t SharesWanted() override { return kSharesPerWorker * cluster_.workers().size(); }
   void Draw(const TableSnapshot& table, std::span<const TableStretch> stretches,
@@ -71,24 +72,25 @@ class ClusterSampling final : public SampleReaders {
 
  private:
   ClusterUse& cluster_;
-  const std::string parquet_path_;
+  const ParquetSource parquet_;
 };
 
 void ClusterSampling::Draw(const TableSnapshot& table, std::span<const TableStretch> stretches,
                            const SamplePlan& plan, const std::function<void(SampleShare)>& take) {
-  const uint64_t digest = parquet_path_.empty() ? 0 : DigestOf(table);
+  const uint64_t digest = parquet_.path.empty() ? 0 : DigestOf(table);
   JobBuilder builder(cluster_);
   for (TableStretch stretch : stretches) {
     Buffer body;
     PutPlan(plan, body);
-    PutText(parquet_path_, body);
-    if (parquet_path_.empty()) {
+    PutText(parquet_.path, body);
+    if (parquet_.path.empty()) {
       std::vector<size_t> partitions(stretch.end_partition - stretch.first_partition);
       std::iota(partitions.begin(), partitions.end(), stretch.first_partition);
       PutTable(table, partitions, body);
       stretch.first_partition = 0;
       stretch.end_partition = partitions.size();
     } else {
+      PutFixed(parquet_.folder_columns, body);
       PutFixed(digest, body);
     }
     PutFixed(stretch, body);
@@ -107,11 +109,11 @@ void ClusterSampling::Draw(const TableSnapshot& table, std::span<const TableStre
 
 }  // namespace
 
-std::unique_ptr<SampleReaders> ReadersOn(ClusterUse* cluster, const std::string& parquet_path) {
+std::unique_ptr<SampleReaders> ReadersOn(ClusterUse* cluster, ParquetSource parquet) {
   if (cluster == nullptr) return nullptr;
-  const bool is_local = !parquet_path.empty() && !IsUrl(parquet_path);
-  return std::make_unique<ClusterSampling>(
-      *cluster, is_local ? std::filesystem::absolute(parquet_path).native() : parquet_path);
+  std::string& path = parquet.path;
+  if (!path.empty() && !IsUrl(path)) path = std::filesystem::absolute(path);
+  return std::make_unique<ClusterSampling>(*cluster, std::move(parquet));
 }
 
 std::vector<Buffer> RunSampleTable(TaskContext& task) {
@@ -120,7 +122,8 @@ std::vector<Buffer> RunSampleTable(TaskContext& task) {
   const auto table = ReadingTask([&]() -> std::shared_ptr<const TableSnapshot> {
     const std::string path = ReadText(in);
     if (path.empty()) return ReadTable(in, task);
-    return OpenInPlace(path, in.Fixed<uint64_t>(), task);
+    const ParquetSource source{path, ReadFlag(in)};
+    return OpenInPlace(source, in.Fixed<uint64_t>(), task);
   });
   const auto stretch = ReadingTask([&] { return in.Fixed<TableStretch>(); });
   const SampleShare share =

@@ -12,9 +12,14 @@
 
 namespace drumlin {
 
-// For stored tables, or for the one that ParquetTable::Open makes of `parquet_path`. Null without
-// a cluster.
-std::unique_ptr<SampleReaders> ReadersOn(ClusterUse* cluster, const std::string& parquet_path = "");
+// The arguments of ParquetTable::Open.
+struct ParquetSource {
+  std::string path;
+  bool folder_columns = true;
+};
+
+// For stored tables, or for the one that `parquet` makes. Null without a cluster.
+std::unique_ptr<SampleReaders> ReadersOn(ClusterUse* cluster, ParquetSource parquet = {});
 
 std::vector<Buffer> RunSampleTable(TaskContext& task);
 

@@ -7,6 +7,7 @@ namespace drumlin {
 
 void PutInputFile(const InputFile& file, const LoadedFile& found, Buffer& out) {
   PutText(file.path, out);
+  PutTexts(file.key_folders, out);
   PutFixed(file.remote != nullptr, out);
   PutText(found.path, out);
   PutVarint(found.size_bytes, out);
@@ -15,7 +16,7 @@ void PutInputFile(const InputFile& file, const LoadedFile& found, Buffer& out) {
 }
 
 const InputFile& TaskInputs::Read(WireReader& in) {
-  InputFile file{.path = ReadText(in)};
+  InputFile file{.path = ReadText(in), .key_folders = ReadTexts(in)};
   const bool is_remote = ReadFlag(in);
   LoadedFile found{ReadText(in), in.Varint(), in.Fixed<int64_t>(), ReadText(in)};
   file.size_bytes = found.size_bytes;
@@ -83,6 +84,7 @@ void PutLoadOptions(const LoadOptions& options, Buffer& out) {
   PutFixed(csv.date_order, out);
   PutFixed(csv.decimal_mark, out);
   PutFixed(csv.all_text, out);
+  PutFixed(csv.keep_empty_rows, out);
 }
 
 LoadOptions ReadLoadOptions(WireReader& in) {
@@ -95,7 +97,8 @@ LoadOptions ReadLoadOptions(WireReader& in) {
                  .encoding = in.Fixed<TextEncoding>(),
                  .date_order = in.Fixed<DateOrder>(),
                  .decimal_mark = in.Fixed<DecimalMark>(),
-                 .all_text = ReadFlag(in)};
+                 .all_text = ReadFlag(in),
+                 .keep_empty_rows = ReadFlag(in)};
   return options;
 }
 
