@@ -1,5 +1,6 @@
 // The flags of `drumlin forecast`.
 #include "cli/command_line.h"
+#include "cli/file_arguments.h"
 
 namespace drumlin::cli {
 namespace {
@@ -86,6 +87,7 @@ void AddSuspend(CommandLine& line, CLI::App& group) {
   AddText(app, "--table", settings.measured_table, "Which of the measured tables [the first]")
       ->type_name("NAME")
       ->needs(measurement);
+  AddTextOptions(app, "SOURCE", settings.text);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The flags of the commands that show, choose and change a table's clustering.
 #include "cli/command_line.h"
+#include "cli/file_arguments.h"
 
 namespace drumlin::cli {
 namespace {
@@ -22,6 +23,7 @@ void AddClustering(CommandLine& line) {
       app, "--by", settings.unit,
       Choices<ParquetUnit>{{"row-group", ParquetUnit::kRowGroup}, {"file", ParquetUnit::kFile}},
       "What a partition is in Parquet [row-group]");
+  AddNoFolderColumns(app, settings.folder_columns);
   AddText(app, "--report", command.report_file, "Write the figures as one offline HTML page")
       ->type_name("FILE");
 }
@@ -60,6 +62,7 @@ void AddAdvise(CommandLine& line) {
   AddText(app, "--report", command.report_file, "Write the advice as one offline HTML page")
       ->type_name("FILE");
   AddCount(app, "--top", command.top, 1, "How many keys the table shows [10]");
+  AddNoFolderColumns(app, settings.folder_columns);
   line.AllowCluster(app);
 
   app.option_defaults()->group("MODEL OPTIONS (by default, as the table and its workload show)");
@@ -70,6 +73,7 @@ void AddAdvise(CommandLine& line) {
   AddRate(app, "--rows-per-day", settings.rows_per_day, "How fast the table grows");
   AddRate(app, "--loads-per-day", settings.loads_per_day, "In how many batches those rows come");
   AddRate(app, "--queries-per-day", settings.queries_per_day, "How often the table is queried");
+  AddTextOptions(app, "WORKLOAD", settings.text);
 }
 
 void AddWorkload(CommandLine& line) {
@@ -82,6 +86,13 @@ void AddWorkload(CommandLine& line) {
              "CSV or Parquet with QUERY_TEXT and START_TIME, or a .sql file");
   AddText(app, "--dialect", command.dialect, "The queries' SQL, as sqlglot names it [snowflake]")
       ->type_name("NAME");
+  AddNoFolderColumns(app, command.folder_columns);
+
+  app.option_defaults()->group("HISTORY OPTIONS (by default, detected)");
+  CsvOptions& csv = command.csv;
+  AddDelimiter(app, csv.delimiter);
+  AddSkipRows(app, csv.skip_rows);
+  AddSpelling(app, csv.encoding, csv.date_order, csv.decimal_mark);
 }
 
 }  // namespace

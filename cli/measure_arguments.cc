@@ -1,6 +1,7 @@
 #include "cli/measure_arguments.h"
 
 #include "cli/command_line.h"
+#include "cli/file_arguments.h"
 
 namespace drumlin::cli {
 namespace {
@@ -79,6 +80,7 @@ void AddMeasureCommand(CommandLine& line) {
            "With this many rows in a partition");
   AddChoice(app, "--try-compression", settings.try_compressions, Compressions(),
             "With this compression");
+  AddTextOptions(app, "WORKLOAD", settings.text);
 }
 
 }  // namespace drumlin::cli

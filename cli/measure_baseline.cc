@@ -10,6 +10,7 @@
 #include "cli/quantities.h"
 #include "cli/script_input.h"
 #include "drumlin/error.h"
+#include "drumlin/script.h"
 #include "report/measurement/wording.h"
 
 namespace drumlin::cli {
@@ -120,7 +121,9 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
                              "json`: {}",
                              path_, cause));
   };
-  const std::string text = ReadWholeInput(path_);
+  ScriptDecoder decoder;
+  std::string text = decoder.Decode(ReadWholeInput(path_));
+  text += decoder.Decode({});
   if (text.empty()) throw refusal("it is empty");
   try {
     before_ = ReadMeasurement(Json::parse(text));

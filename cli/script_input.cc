@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <cstring>
-#include <utility>
 
 #include "cli/interrupts.h"
 #include "drumlin/error.h"
@@ -15,7 +14,6 @@ namespace drumlin::cli {
 namespace {
 
 constexpr size_t kReadBytes = size_t{64} << 10;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
 
@@ -31,13 +29,6 @@ ScriptInput::~ScriptInput() {
 }
 
 std::string_view ScriptInput::Read() {
-  std::string_view text = ReadBytes();
-  if (!std::exchange(at_start_, false) || !text.starts_with(kByteOrderMark)) return text;
-  text.remove_prefix(kByteOrderMark.size());
-  return text.empty() ? ReadBytes() : text;
-}
-
-std::string_view ScriptInput::ReadBytes() {
   while (true) {
     ThrowIfInterrupted();
     const ssize_t bytes = read(descriptor_, buffer_.data(), buffer_.size());

@@ -1,4 +1,4 @@
-// A script in a file or a pipe. It gives text as soon as any has arrived. One thread at a time.
+// A script in a file or a pipe. It gives bytes as soon as any have arrived. One thread at a time.
 #pragma once
 
 #include <string>
@@ -14,17 +14,15 @@ class ScriptInput {
   ScriptInput& operator=(const ScriptInput&) = delete;
   ~ScriptInput();
 
-  // Without a byte order mark. Empty at the end. Valid until the next call.
+  // Empty at the end. Valid until the next call.
   std::string_view Read();
 
  private:
-  std::string_view ReadBytes();
   [[noreturn]] void Fail() const;
 
   std::string name_;
   std::string buffer_;
   int descriptor_;
-  bool at_start_ = true;
 };
 
 // All that a ScriptInput of `path` gives.

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <utility>
+
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/script_input.h"
@@ -8,14 +10,21 @@
 namespace drumlin::cli {
 namespace {
 
-bool RunInput(ScriptInput input, StatementRunner& runner) {
+bool RunInput(ScriptInput input, TextEncoding encoding, StatementRunner& runner) {
+  ScriptDecoder decoder(encoding);
   ScriptSplitter script;
-  for (std::string_view text = input.Read(); !text.empty(); text = input.Read()) {
-    script.Append(text);
+  for (bool has_ended = false; !has_ended;) {
+    const std::string_view bytes = input.Read();
+    has_ended = bytes.empty();
+    script.Append(decoder.Decode(bytes));
+    if (std::exchange(encoding, decoder.encoding()) == TextEncoding::kDetect &&
+        encoding == TextEncoding::kWindows1252) {
+      ReportNotice("the script is not UTF-8, and is read as Windows-1252 (see --encoding)");
+    }
+    if (has_ended) script.Close();
     if (!runner.RunReady(script)) return false;
   }
-  script.Close();
-  return runner.RunReady(script);
+  return true;
 }
 
 }  // namespace
@@ -27,7 +36,7 @@ ExitStatus Run(const SqlCommand& command, const Context& context) {
   if (command.sql) {
     succeeded = runner.RunText(*command.sql);
   } else if (command.file || isatty(STDIN_FILENO) == 0) {
-    succeeded = RunInput(ScriptInput(command.file.value_or("-")), runner);
+    succeeded = RunInput(ScriptInput(command.file.value_or("-")), command.encoding, runner);
   } else {
     RunShell(context, runner);
   }

@@ -36,6 +36,9 @@ bool StatementRunner::RunReady(ScriptSplitter& script) {
       if (!error.position() && statement->origin.line > 1) {
         message += "\n  in the statement at line " + std::to_string(statement->origin.line);
       }
+      if (std::string_view(error.what()) == "the SQL text is not valid UTF-8") {
+        message += "\n  if a script has another encoding, name it with --encoding";
+      }
       ReportError(message);
       return false;
     }

@@ -1,15 +1,10 @@
 // The flags of the commands that make, query and look after tables.
 #include "cli/command_line.h"
+#include "cli/file_arguments.h"
 #include "datasets/datasets.h"
 
 namespace drumlin::cli {
 namespace {
-
-std::optional<char> ParseDelimiter(const std::string& text) {
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text.size() != 1 || text == "\"" || text == "\n" || text == "\r") return std::nullopt;
-  return text[0];
-}
 
 CLI::Option* AddTableOptions(CLI::App& app, LoadSettings& settings) {
   AddCount(app, "--partition-rows", settings.partition_rows, 1,
@@ -23,27 +18,15 @@ CLI::Option* AddTableOptions(CLI::App& app, LoadSettings& settings) {
 
 void AddCsvOptions(CLI::App& app, CsvOptions& csv) {
   app.option_defaults()->group("CSV OPTIONS (by default, detected in each file)");
-  AddParsed(app, "--delimiter", csv.delimiter, ParseDelimiter, "one ASCII character, or tab",
-            "Between fields: one character, or tab")
-      ->type_name("CHAR");
+  AddDelimiter(app, csv.delimiter);
   app.add_flag_callback(
       "--no-header", [&csv] { csv.header = false; }, "The first line holds values, not names");
-  AddCount(app, "--skip-rows", csv.skip_rows, 0, "Lines to pass over before the header");
+  AddSkipRows(app, csv.skip_rows);
   AddText(app, "--null", csv.null_texts, "An unquoted field that means NULL; may be repeated")
       ->type_name("TEXT");
-  AddChoice(app, "--encoding", csv.encoding,
-            Choices<TextEncoding>{{"utf-8", TextEncoding::kUtf8},
-                                  {"utf-16le", TextEncoding::kUtf16Le},
-                                  {"utf-16be", TextEncoding::kUtf16Be},
-                                  {"windows-1252", TextEncoding::kWindows1252}},
-            "Of the text");
-  AddChoice(app, "--date-order", csv.date_order,
-            Choices<DateOrder>{{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}},
-            "Of dates such as 03/04/2026");
-  AddChoice(app, "--decimal-mark", csv.decimal_mark,
-            Choices<DecimalMark>{{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
-            "Whether one and a half is 1.5 or 1,5");
+  AddSpelling(app, csv.encoding, csv.date_order, csv.decimal_mark);
   app.add_flag("--all-text", csv.all_text, "Make every column of a new table VARCHAR");
+  app.add_flag("--keep-empty-rows", csv.keep_empty_rows, "Load a row of delimiters alone as NULLs");
 }
 
 void AddLoad(CommandLine& line) {
@@ -52,11 +35,13 @@ void AddLoad(CommandLine& line) {
                             "  drumlin load shop orders orders.parquet\n"
                             "  drumlin load shop events 'logs/**/*.csv.gz' --skip-loaded");
   AddOperand(app, "TABLE", command.table, "Created, or appended to by column name");
-  AddOperand(app, "FILE", command.files, "Files, folders or globs, which commit together");
+  AddOperand(app, "FILE", command.files,
+             "Files, folders or globs, which commit together; - is standard input");
   CLI::Option* replace = AddTableOptions(app, command.settings);
   app.add_flag("--skip-loaded", command.settings.skip_loaded,
                "Pass over files that the table has loaded before")
       ->excludes(replace);
+  AddNoFolderColumns(app, command.settings.folder_columns);
   line.AllowCluster(app);
   AddCsvOptions(app, command.settings.csv);
 }
@@ -73,6 +58,7 @@ void AddSql(CommandLine& line) {
   AddText(app, "-f,--file", command.file, "Run the statements in FILE")
       ->type_name("FILE")
       ->excludes(text);
+  AddEncoding(app, command.encoding)->excludes(text);
   app.add_flag("--profile", command.profile, "Show what each statement scanned and pruned");
   line.AllowCluster(app);
 }

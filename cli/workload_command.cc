@@ -23,9 +23,12 @@ std::string LastPart(const std::string& name) {
 }
 
 // TABLE may be qualified as in the warehouse, while its extract here is not.
-FoundTable FindTable(const std::string& table, const Context& context) {
+FoundTable FindTable(const WorkloadCommand& command, const Context& context) {
+  const std::string& table = command.table;
   const std::string last = LastPart(table);
-  if (context.files) return {last, context.connection.ColumnsOfFiles(*context.files)};
+  if (context.files) {
+    return {last, context.connection.ColumnsOfFiles(*context.files, command.folder_columns)};
+  }
   try {
     return {table, context.connection.Columns(table)};
   } catch (const Error& error) {
@@ -41,10 +44,25 @@ std::string_view FormatName(Format format) {
   return format == Format::kCsv ? "csv" : "json";
 }
 
+void AddHistoryOptions(const CsvOptions& csv, std::vector<std::string>& arguments) {
+  // In the order of each enum, whose first is to detect.
+  constexpr std::string_view kEncodings[] = {"", "utf-8", "utf-16le", "utf-16be", "windows-1252"};
+  constexpr std::string_view kDateOrders[] = {"", "dmy", "mdy"};
+  constexpr std::string_view kDecimalMarks[] = {"", "point", "comma"};
+  const auto add = [&](std::string_view flag, std::string_view value) {
+    if (!value.empty()) arguments.push_back(fmt::format("{}={}", flag, value));
+  };
+  add("--encoding", kEncodings[static_cast<size_t>(csv.encoding)]);
+  add("--date-order", kDateOrders[static_cast<size_t>(csv.date_order)]);
+  add("--decimal-mark", kDecimalMarks[static_cast<size_t>(csv.decimal_mark)]);
+  if (csv.delimiter) add("--delimiter", std::string(1, *csv.delimiter));
+  if (csv.skip_rows) add("--skip-rows", std::to_string(*csv.skip_rows));
+}
+
 }  // namespace
 
 ExitStatus Run(const WorkloadCommand& command, const Context& context) {
-  const FoundTable table = FindTable(command.table, context);
+  const FoundTable table = FindTable(command, context);
   PythonCall call{
       .command = "drumlin workload",
       .module = "drumlin.workload.command",
@@ -55,6 +73,7 @@ ExitStatus Run(const WorkloadCommand& command, const Context& context) {
                     fmt::format("--threads={}", context.arguments.options.threads)},
   };
   if (command.dialect) call.arguments.push_back("--dialect=" + *command.dialect);
+  AddHistoryOptions(command.csv, call.arguments);
   for (const ResultColumn& column : table.columns) {
     call.arguments.push_back(fmt::format("--column={}={}", column.type, column.name));
   }

@@ -5,13 +5,19 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from drumlin.errors import UsageError, wrong_type
 
 PathLike = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+DateOrder = Literal["dmy", "mdy"]
+DecimalMark = Literal["point", "comma"]
 
 _MAX_COUNT = 2**63 - 1
+# The numbers of the enums in drumlin/csv_options.h.
+_ENCODINGS = {"utf-8": 1, "utf-16le": 2, "utf-16be": 3, "windows-1252": 4}
+_DATE_ORDERS = {"dmy": 1, "mdy": 2}
+_DECIMAL_MARKS = {"point": 1, "comma": 2}
 
 
 def path_bytes(path: PathLike, name: str = "a path") -> bytes:
@@ -70,3 +76,15 @@ def choice(value: str | None, name: str, numbers: Mapping[str, int]) -> int:
     if not isinstance(value, str) or value.lower() not in numbers:
         raise UsageError(f"{name} must be one of {', '.join(map(repr, numbers))}, not {value!r}")
     return numbers[value.lower()]
+
+
+def spelling(
+    encoding: str | None, date_order: str | None, decimal_mark: str | None, text: object = None
+) -> dict[str, int]:
+    """How a file is written. If its `text` is at hand as a str, it has been decoded already."""
+    number = choice(encoding, "encoding", _ENCODINGS)
+    return {
+        "encoding": _ENCODINGS["utf-8"] if isinstance(text, str) else number,
+        "date_order": choice(date_order, "date_order", _DATE_ORDERS),
+        "decimal_mark": choice(decimal_mark, "decimal_mark", _DECIMAL_MARKS),
+    }

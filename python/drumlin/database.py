@@ -9,7 +9,17 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from drumlin import _frames
-from drumlin._arguments import PathLike, choice, optional_count, path_bytes, size, texts
+from drumlin._arguments import (
+    DateOrder,
+    DecimalMark,
+    PathLike,
+    choice,
+    optional_count,
+    path_bytes,
+    size,
+    spelling,
+    texts,
+)
 from drumlin._handle import Handle, Progress, ProgressCallback, check_callback, to_columns
 from drumlin._parameters import Parameters, bind
 from drumlin.analysis import AnalysisMethods
@@ -20,11 +30,8 @@ from drumlin.table import Table
 if TYPE_CHECKING:
     from drumlin._native import Connection as NativeConnection
 
-# The numbers of the enums in drumlin/database.h and drumlin/csv_options.h.
+# The numbers of Device in drumlin/database.h.
 _DEVICES = {"cpu": 0, "cuda": 1, "cuda-host": 2, "auto": 3}
-_ENCODINGS = {"utf-8": 1, "utf-16le": 2, "utf-16be": 3, "windows-1252": 4}
-_DATE_ORDERS = {"dmy": 1, "mdy": 2}
-_DECIMAL_MARKS = {"point": 1, "comma": 2}
 
 
 class ArrowStream(Protocol):
@@ -221,19 +228,22 @@ class Connection(Handle, AnalysisMethods):
         cluster_by: str | Iterable[str] | None = None,
         partition_rows: int | None = None,
         compression: str | None = None,
+        folder_columns: bool = True,
         delimiter: str | None = None,
         header: bool = True,
         skip_rows: int | None = None,
         null: str | Iterable[str] = (),
         encoding: str | None = None,
-        date_order: Literal["dmy", "mdy"] | None = None,
-        decimal_mark: Literal["point", "comma"] | None = None,
+        date_order: DateOrder | None = None,
+        decimal_mark: DecimalMark | None = None,
         all_text: bool = False,
+        keep_empty_rows: bool = False,
     ) -> LoadReport:
         """Loads files or Arrow data in one commit. Creates the table, or appends by column name.
 
-        A path names a Parquet, CSV or Arrow IPC file, a folder, a glob or an s3:// URL. The
-        keywords from `delimiter` on are for CSV, where what is left open is detected.
+        A path names a Parquet, CSV or Arrow IPC file, a folder, a glob or an s3:// URL. Under
+        `folder_columns`, a folder such as year=2026 gives its files a column. The keywords from
+        `delimiter` on are for CSV, where what is left open is detected.
         """
         key = None if cluster_by is None else ", ".join(texts(cluster_by, "cluster_by"))
         settings = {
@@ -247,10 +257,10 @@ class Connection(Handle, AnalysisMethods):
             "header": _header(header),
             "skip_rows": optional_count(skip_rows, "skip_rows"),
             "null": texts(null, "null"),
-            "encoding": choice(encoding, "encoding", _ENCODINGS),
-            "date_order": choice(date_order, "date_order", _DATE_ORDERS),
-            "decimal_mark": choice(decimal_mark, "decimal_mark", _DECIMAL_MARKS),
+            **spelling(encoding, date_order, decimal_mark),
             "all_text": bool(all_text),
+            "keep_empty_rows": bool(keep_empty_rows),
+            "folder_columns": bool(folder_columns),
         }
         if (paths := _paths(source)) is not None:
             return LoadReport(**self._native.load(table, paths, **settings))

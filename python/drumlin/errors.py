@@ -146,10 +146,12 @@ _KEYWORDS = {
     "--delimiter": "delimiter=",
     "--encoding": "encoding=",
     "--full-rows": "full_rows=",
+    "--keep-empty-rows": "keep_empty_rows=True",
     "--loads-per-day": "loads_per_day=",
     "--local-spill-limit": "local_spill_limit=",
     "--measurement": "measurement=",
     "--memory-limit": "memory_limit=",
+    "--no-folder-columns": "folder_columns=False",
     "--no-header": "header=False",
     "--null": "null=",
     "--partition-rows": "partition_rows=",
@@ -168,6 +170,7 @@ def reword(text: str) -> str:
     """The engine's text, with Python's keywords in place of the command line's flags."""
     if " --" not in text:
         return text
+    text = re.sub(r"(?<= )--skip-rows (?=\d)", "skip_rows=", text)
     flags = "|".join(sorted(_KEYWORDS, key=len, reverse=True))
     return re.sub(rf"(?<= )(?:{flags})(?![\w-])", lambda flag: _KEYWORDS[flag[0]], text)
 

@@ -39,6 +39,14 @@ nb::dict RangeFields(const DrawnRange& range) {
                {"hi", Text(range.hi)}});
 }
 
+TextOptions ToTextOptions(const nb::kwargs& given) {
+  TextOptions options;
+  Take(given, "encoding", options.encoding);
+  Take(given, "date_order", options.date_order);
+  Take(given, "decimal_mark", options.decimal_mark);
+  return options;
+}
+
 nb::dict Clustering(PyConnection& self, nb::handle table, const nb::kwargs& given) {
   const std::string_view name = Utf8(table, "the table's name");
   std::optional<std::string> files;
@@ -49,6 +57,7 @@ nb::dict Clustering(PyConnection& self, nb::handle table, const nb::kwargs& give
   Take(given, "exact", settings.exact);
   Take(given, "by", settings.unit);
   Take(given, "max_drawn_ranges", settings.max_drawn_ranges);
+  Take(given, "folder_columns", settings.folder_columns);
   ClusteringReport report = self.Call([&](Connection& c) {
     return files ? c.ClusteringOfFiles(*files, settings) : c.Clustering(name, settings);
   });
@@ -74,6 +83,8 @@ nb::dict Advise(PyConnection& self, nb::handle table, const nb::kwargs& given) {
   Take(given, "loads_per_day", settings.loads_per_day);
   Take(given, "queries_per_day", settings.queries_per_day);
   Take(given, "verify", settings.verify);
+  Take(given, "folder_columns", settings.folder_columns);
+  settings.text = ToTextOptions(given);
   return WithPages(self.Call([&](Connection& c) {
     return files ? c.AdviseOnFiles(*files, name, settings) : c.Advise(name, settings);
   }));
@@ -89,6 +100,7 @@ nb::dict Measure(PyConnection& self, const nb::kwargs& given) {
   Take(given, "runs", settings.runs);
   Take(given, "cold", settings.cold);
   Take(given, "seed", settings.seed);
+  settings.text = ToTextOptions(given);
   return WithPages(self.Call([&](Connection& c) { return c.Measure(settings); }));
 }
 
@@ -122,6 +134,7 @@ nb::dict ForecastSuspend(PyConnection& self, const nb::kwargs& given) {
   Take(given, "warm_seconds", settings.warm_seconds);
   TakeText(given, "measurement", settings.measurement);
   TakeText(given, "measured_table", settings.measured_table);
+  settings.text = ToTextOptions(given);
   return Parsed(ToJson(self.Call([&](Connection& c) { return c.ForecastSuspend(settings); })));
 }
 

@@ -108,6 +108,8 @@ LoadSettings ToLoadSettings(const nb::kwargs& given) {
   Take(given, "date_order", csv.date_order);
   Take(given, "decimal_mark", csv.decimal_mark);
   Take(given, "all_text", csv.all_text);
+  Take(given, "keep_empty_rows", csv.keep_empty_rows);
+  Take(given, "folder_columns", settings.folder_columns);
   return settings;
 }
 

@@ -228,3 +228,16 @@ def test_a_url_in_the_wrong_place_says_what_to_do(drumlin, monkeypatch):
     ]:
         assert advice in on_source(*arguments, status=2).stderr
     assert sorted(drumlin.folder.iterdir()) == before
+
+
+def test_folder_names_give_columns(drumlin, s3):
+    part = encoded(pa.table({"i": [1]}), "parquet")
+    s3.write("lake/year=2026/region=a%2Fb/0.parquet", part)
+    s3.write("lake/_SUCCESS", b"")
+    drumlin.run("load", "t", s3.url("lake"), "--skip-loaded")
+    s3.write("lake/year=2027/region=__HIVE_DEFAULT_PARTITION__/0.parquet", part)
+    drumlin.run("load", "t", s3.url("lake/year=*/*/*.parquet"), "--skip-loaded")
+    assert contents(drumlin) == {"i": [1, 1], "year": [2026, 2027], "region": ["a/b", None]}
+    in_place = ["clustering", s3.url("lake"), "--key", "year", "--format", "json"]
+    assert json.loads(on_source(*in_place).stdout)["total_constant_partition_count"] == 2
+    assert '"year"' in on_source(*in_place, "--no-folder-columns", status=1).stderr

@@ -137,3 +137,20 @@ def test_advice_on_parquet_in_place_is_sampled_by_workers(warehouse, shop, worke
     found, local = (db.advise("o", **options).candidates[0] for db in (warehouse, shop))
     assert any("sample" in kinds for kinds in workers.kinds_run().values())
     assert found == local
+
+
+@pytest.mark.filterwarnings("ignore::drumlin.Notice")
+def test_folder_names_reach_the_workers(empty, workers, tmp_path):
+    lake = tmp_path / "lake"
+    rows = pa.table({"n": range(4000), "zip": [f"0{n // 1000}" for n in range(4000)]})
+    pq.write_to_dataset(rows, lake, partition_cols=["zip"])
+    workload = ["SELECT n FROM t WHERE zip = '01'", "SELECT n FROM t WHERE n = 7"]
+    assert empty.advise("t", workload, files=lake).floor_fraction == pytest.approx(0.125, abs=0.01)
+    assert len(empty.advise("t", workload, files=lake, folder_columns=False).skipped) == 1
+    (lake / "zip=04").mkdir()
+    (lake / "zip=04" / "0.csv").write_text("n,\n,\n4000,\n")
+    workers.record()
+    empty.load("t", lake, partition_rows=500, keep_empty_rows=True)
+    assert busy_workers(workers) > 0
+    expected = [*zip(*rows.to_pydict().values(), strict=True), (None, "04"), (4000, "04")]
+    assert empty.sql("SELECT * FROM t").fetchall() == expected

@@ -10,7 +10,18 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
-from drumlin._arguments import PathLike, choice, count, optional_count, path_bytes, size, texts
+from drumlin._arguments import (
+    DateOrder,
+    DecimalMark,
+    PathLike,
+    choice,
+    count,
+    optional_count,
+    path_bytes,
+    size,
+    spelling,
+    texts,
+)
 from drumlin.analysis import inputs
 from drumlin.errors import UsageError, wrong_type
 
@@ -41,6 +52,7 @@ class AnalysisMethods:
         max_drawn_ranges: int = 200,
         files: PathLike | None = None,
         by: Literal["row-group", "file"] = "row-group",
+        folder_columns: bool = True,
     ) -> depth.ClusteringReport:
         """Measures how partitions overlap under a key, by default the table's own.
 
@@ -61,6 +73,7 @@ class AnalysisMethods:
             exact=bool(exact),
             by=unit,
             max_drawn_ranges=count(max_drawn_ranges, "max_drawn_ranges"),
+            folder_columns=bool(folder_columns),
         )
         return record.build(depth.ClusteringReport, fields)
 
@@ -79,19 +92,25 @@ class AnalysisMethods:
         loads_per_day: float | None = None,
         queries_per_day: float | None = None,
         files: PathLike | None = None,
+        folder_columns: bool = True,
+        encoding: str | None = None,
+        date_order: DateOrder | None = None,
+        decimal_mark: DecimalMark | None = None,
     ) -> advice.Advice:
         """Ranks clustering keys for a workload, with their costs, and changes no table.
 
         The workload is a path, SQL text or a list of statements, and by default the table's query
         history. `verify` builds that many of the best keys on temporary copies, or 3 for True.
-        With `files`, Parquet is read in place, and `table` is the workload's name for it.
+        With `files`, Parquet is read in place, and `table` is the workload's name for it. The
+        last four keywords are as in `load`.
         """
         from drumlin.analysis import advice, record
 
+        text = None if workload is None else inputs.workload_text(workload)
         fields = self._native.advise(
             table,
             files=None if files is None else path_bytes(files, "files"),
-            workload=None if workload is None else inputs.workload_text(workload),
+            workload=text,
             try_keys=texts(try_keys, "try_keys"),
             max_candidates=count(max_candidates, "max_candidates"),
             verify=verify * _VERIFIED_KEYS if isinstance(verify, bool) else count(verify, "verify"),
@@ -101,6 +120,8 @@ class AnalysisMethods:
             rows_per_day=inputs.optional_rate(rows_per_day, "rows_per_day"),
             loads_per_day=inputs.optional_rate(loads_per_day, "loads_per_day"),
             queries_per_day=inputs.optional_rate(queries_per_day, "queries_per_day"),
+            folder_columns=bool(folder_columns),
+            **spelling(encoding, date_order, decimal_mark, text),
         )
         return record.build(advice.Advice, fields)
 
@@ -116,6 +137,9 @@ class AnalysisMethods:
         cold: bool = True,
         seed: int | None = None,
         command: str | None = None,
+        encoding: str | None = None,
+        date_order: DateOrder | None = None,
+        decimal_mark: DecimalMark | None = None,
     ) -> measurement.Measurement:
         """Times a workload on each of `tables`, cold and warm, and changes no table.
 
@@ -137,7 +161,8 @@ class AnalysisMethods:
         if command is None:
             given = (f"{name}={value!r}" for name, value in settings.items() if value != [])
             command = f"db.measure({inputs.workload_name(workload)}, {', '.join(given)})"
-        fields = self._native.measure(workload=text, command=command, **settings)
+        written = spelling(encoding, date_order, decimal_mark, text)
+        fields = self._native.measure(workload=text, command=command, **settings, **written)
         return record.build(measurement.Measurement, fields)
 
     def forecast_retention(
@@ -159,6 +184,9 @@ class AnalysisMethods:
         warm_seconds: float | None = None,
         measurement: measurement.Measurement | PathLike | None = None,
         measured_table: str | None = None,
+        encoding: str | None = None,
+        date_order: DateOrder | None = None,
+        decimal_mark: DecimalMark | None = None,
     ) -> forecasts.SuspendForecast:
         """Replays the arrival times of queries under each AUTO_SUSPEND, and runs none of them.
 
@@ -167,14 +195,16 @@ class AnalysisMethods:
         """
         from drumlin.analysis import forecasts, record
 
+        text = None if arrivals is None else inputs.arrivals_text(arrivals)
         fields = self._native.forecast_suspend(
-            arrivals=None if arrivals is None else inputs.arrivals_text(arrivals),
+            arrivals=text,
             auto_suspend_seconds=inputs.counts(auto_suspend_seconds, "auto_suspend_seconds", 1),
             credits_per_hour=inputs.rate(credits_per_hour, "credits_per_hour"),
             cold_seconds=inputs.optional_rate(cold_seconds, "cold_seconds"),
             warm_seconds=inputs.optional_rate(warm_seconds, "warm_seconds"),
             measurement=None if measurement is None else inputs.measurement_json(measurement),
             measured_table=measured_table,
+            **spelling(encoding, date_order, decimal_mark, text),
         )
         return record.build(forecasts.SuspendForecast, fields)
 

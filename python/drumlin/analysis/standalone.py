@@ -7,7 +7,16 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 import drumlin
-from drumlin._arguments import PathLike, choice, count, optional_count, path_bytes, size
+from drumlin._arguments import (
+    DateOrder,
+    DecimalMark,
+    PathLike,
+    choice,
+    count,
+    optional_count,
+    path_bytes,
+    size,
+)
 from drumlin.analysis import inputs
 
 if TYPE_CHECKING:
@@ -25,6 +34,7 @@ def clustering(
     exact: bool = False,
     by: Literal["row-group", "file"] = "row-group",
     max_drawn_ranges: int = 200,
+    folder_columns: bool = True,
     threads: int | None = None,
     memory_limit: int | str | None = None,
 ) -> depth.ClusteringReport:
@@ -39,6 +49,7 @@ def clustering(
             max_drawn_ranges=max_drawn_ranges,
             files=_parquet(path, "clustering"),
             by=by,
+            folder_columns=folder_columns,
         )
 
 
@@ -56,6 +67,10 @@ def advise(
     rows_per_day: float | None = None,
     loads_per_day: float | None = None,
     queries_per_day: float | None = None,
+    folder_columns: bool = True,
+    encoding: str | None = None,
+    date_order: DateOrder | None = None,
+    decimal_mark: DecimalMark | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
 ) -> advice.Advice:
@@ -74,6 +89,10 @@ def advise(
             loads_per_day=loads_per_day,
             queries_per_day=queries_per_day,
             files=_parquet(path, "advise"),
+            folder_columns=folder_columns,
+            encoding=encoding,
+            date_order=date_order,
+            decimal_mark=decimal_mark,
         )
 
 
