@@ -1,11 +1,9 @@
 #include "io/arrow/import.h"
 
 #include <arrow/array.h>
-#include <arrow/extension_type.h>
 #include <arrow/util/bitmap_ops.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/float16.h>
-#include <arrow/util/key_value_metadata.h>
 
 #include <algorithm>
 #include <numeric>
@@ -15,6 +13,7 @@
 #include "core/decimal.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "io/arrow/imported_types.h"
 #include "io/arrow/json.h"
 #include "io/conversion.h"
 
@@ -25,79 +24,6 @@ using ArrowId = arrow::Type;
 
 // Of a string array, after the validity and the offsets or views.
 constexpr size_t kFirstDataBuffer = 2;
-
-template <typename Derived, typename Base>
-const Derived& As(const Base& base) {
-  return static_cast<const Derived&>(base);
-}
-
-// Of a time or a timestamp: the digits of a second that it counts.
-int DigitsOfUnit(const arrow::DataType& type) {
-  const arrow::TimeUnit::type unit = type.id() == ArrowId::TIMESTAMP
-                                         ? As<arrow::TimestampType>(type).unit()
-                                         : As<arrow::TimeType>(type).unit();
-  return 3 * (unit - arrow::TimeUnit::SECOND);
-}
-
-uint8_t UnitOf(const arrow::DataType& type) {
-  return DigitsOfUnit(type) > kMicroseconds ? kNanoseconds : kMicroseconds;
-}
-
-// Past 38 digits it is for each value to fit.
-Type DecimalOf(const arrow::DecimalType& type) {
-  const int64_t scale = std::clamp(type.scale(), 0, kMaxDecimalDigits);
-  const int64_t digits = std::max<int64_t>(int64_t{type.precision()} - type.scale(), 0) + scale;
-  return Type::Decimal(std::clamp<int64_t>(digits, 1, kMaxDecimalDigits), scale);
-}
-
-// `type` is resolved.
-Type TypeOf(const arrow::DataType& type) {
-  constexpr int kUint64Digits = 20;
-  switch (type.id()) {
-    case ArrowId::NA:
-      return Type::Null();
-    case ArrowId::BOOL:
-      return Type::Boolean();
-    case ArrowId::INT8:
-      return Type::TinyInt();
-    case ArrowId::UINT8:
-    case ArrowId::INT16:
-      return Type::SmallInt();
-    case ArrowId::UINT16:
-    case ArrowId::INT32:
-      return Type::Integer();
-    case ArrowId::UINT32:
-    case ArrowId::INT64:
-    case ArrowId::DURATION:
-      return Type::BigInt();
-    case ArrowId::UINT64:
-      return Type::Decimal(kUint64Digits, 0);
-    case ArrowId::HALF_FLOAT:
-    case ArrowId::FLOAT:
-      return Type::Float();
-    case ArrowId::DOUBLE:
-      return Type::Double();
-    case ArrowId::DATE32:
-    case ArrowId::DATE64:
-      return Type::Date();
-    case ArrowId::TIME32:
-    case ArrowId::TIME64:
-      return Type::Time(UnitOf(type));
-    case ArrowId::TIMESTAMP:
-      return As<arrow::TimestampType>(type).timezone().empty() ? Type::Timestamp(UnitOf(type))
-                                                               : Type::TimestampTz(UnitOf(type));
-    case ArrowId::BINARY:
-    case ArrowId::LARGE_BINARY:
-    case ArrowId::BINARY_VIEW:
-    case ArrowId::FIXED_SIZE_BINARY:
-      return Type::Binary();
-    case ArrowId::EXTENSION:
-      return IsUuid(type) ? Type::Varchar() : Type::Boolean();
-    default:
-      return arrow::is_decimal(type.id()) ? DecimalOf(As<arrow::DecimalType>(type))
-                                          : Type::Varchar();
-  }
-}
 
 // Fills one column from one resolved array: from its picked rows, or without picks from all.
 class Importer {
@@ -357,51 +283,15 @@ class Importer {
                                            : nullptr;
 };
 
-// The name of the field's extension type, whether or not this process has registered it.
-std::string ExtensionOf(const arrow::Field& field) {
-  if (field.type()->id() == ArrowId::EXTENSION) {
-    return As<arrow::ExtensionType>(*field.type()).extension_name();
-  }
-  return field.metadata() ? field.metadata()->Get("ARROW:extension:name").ValueOr("") : "";
-}
-
 // `picks` is null for all rows in order.
 Column ImportFlat(const arrow::Array& array, const Picks* picks, const Place& place) {
-  Column column(TypeOf(*array.type()), picks != nullptr ? picks->size() : array.length());
+  Column column(TypeOfResolved(*array.type()), picks != nullptr ? picks->size() : array.length());
   Importer(array, picks, place, column).Import();
   CheckValues(column, place);
   return column;
 }
 
 }  // namespace
-
-bool LoadsAsJson(const arrow::DataType& type) {
-  return arrow::is_nested(type.id()) || arrow::is_interval(type.id());
-}
-
-Type ImportedType(const std::shared_ptr<arrow::DataType>& type) {
-  return TypeOf(*ResolveType(type));
-}
-
-void DescribeFields(const arrow::Schema& schema, Input& input) {
-  constexpr const char* kUnitNames[] = {"seconds", "milliseconds", "microseconds", "nanoseconds"};
-  for (const std::shared_ptr<arrow::Field>& field : schema.fields()) {
-    const std::shared_ptr<arrow::DataType> resolved = ResolveType(field->type());
-    const arrow::DataType& type = *resolved;
-    input.columns.push_back({field->name(), TypeOf(type)});
-    const std::string subject = "column \"" + field->name() + "\" is ";
-    if (LoadsAsJson(type)) {
-      input.notices.push_back(subject + "nested (" + type.name() + "), and loads as JSON text");
-    } else if (type.id() == ArrowId::DURATION) {
-      input.notices.push_back(subject + "a duration, and loads as a BIGINT count of " +
-                              kUnitNames[As<arrow::DurationType>(type).unit()]);
-    } else if (const std::string extension = ExtensionOf(*field);
-               !extension.empty() && !extension.starts_with("arrow.")) {
-      input.notices.push_back(subject + "of the extension type " + QuoteValue(extension) +
-                              ", and loads as the " + type.ToString() + " that stores it");
-    }
-  }
-}
 
 Column ImportPicks(const std::shared_ptr<arrow::Array>& array, const Picks& picks,
                    const Place& place) {

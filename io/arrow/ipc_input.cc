@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 
 #include "io/arrow/files.h"
-#include "io/arrow/import.h"
+#include "io/arrow/imported_types.h"
 #include "io/arrow/record_batches.h"
 
 namespace drumlin {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "io/arrow/imported_types.h"
 #include "io/column_writes.h"
 #include "io/conversion.h"
 

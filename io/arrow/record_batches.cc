@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "io/arrow/import.h"
+#include "io/arrow/imported_types.h"
 
 namespace drumlin {
 namespace {

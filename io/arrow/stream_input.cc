@@ -11,10 +11,11 @@
 #include <system_error>
 
 #include "io/arrow/files.h"
-#include "io/arrow/import.h"
+#include "io/arrow/imported_types.h"
 #include "io/arrow/record_batches.h"
 #include "io/arrow_stream.h"
 #include "io/fitted_source.h"
+#include "io/place.h"
 
 namespace drumlin {
 namespace {

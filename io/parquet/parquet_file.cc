@@ -3,16 +3,17 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 
 #include "io/arrow/files.h"
 #include "io/arrow/import.h"
+#include "io/arrow/imported_types.h"
 #include "io/remote/remote_file.h"
 
 namespace drumlin {
