@@ -51,15 +51,7 @@ def main(arguments: list[str]) -> int:
 async def _serve(given: argparse.Namespace, engine: socket.socket) -> None:
     serving = asyncio.current_task()
     assert serving is not None
-    loop = asyncio.get_running_loop()
-    loop.add_signal_handler(signal.SIGTERM, serving.cancel)
-    # The loop closes the pipe that signals are written to before it removes their handlers.
-    serving.add_done_callback(lambda _: signal.signal(signal.SIGTERM, signal.SIG_IGN))
-
-    def begin_closing() -> None:
-        loop.add_signal_handler(signal.SIGTERM, lambda: None)
-        signal.alarm(_CLOSE_PATIENCE_S)
-
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
     settings: worker.Settings = {}
     async with contextlib.AsyncExitStack() as stack:
         try:
@@ -78,7 +70,9 @@ async def _serve(given: argparse.Namespace, engine: socket.socket) -> None:
         else:
             await server.serve(engine)
         finally:
-            begin_closing()
+            # Not by a handler of the loop, which closes the pipe that signals are written to first.
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            signal.alarm(_CLOSE_PATIENCE_S)
 
 
 @contextlib.asynccontextmanager
