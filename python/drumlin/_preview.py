@@ -36,10 +36,6 @@ def table(columns: Sequence[Column], rows: Sequence[Sequence[object]], caption: 
     )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _cell(value: object) -> str:
     if value is None:
         return f'<span style="{_FAINT}">NULL</span>'

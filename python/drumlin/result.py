@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from drumlin import _frames
 from drumlin._arguments import count
 from drumlin._handle import Tabular, to_profile
+from drumlin._wording import counted
 from drumlin.errors import UsageError
 
 if TYPE_CHECKING:
@@ -125,5 +126,5 @@ class Result(Tabular):
             return None
         rows = self._native.peek(_preview.ROWS + 1)
         has_more = len(rows) > _preview.ROWS
-        caption = f"First {_preview.ROWS} rows" if has_more else _preview.counted(len(rows), "row")
+        caption = f"First {_preview.ROWS} rows" if has_more else counted(len(rows), "row")
         return _preview.table(self.columns, rows[: _preview.ROWS], caption)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from drumlin._arguments import count, optional_count, texts
 from drumlin._handle import Progress, ProgressCallback, Tabular, check_callback, to_profile
 from drumlin._parameters import Parameters, bind
+from drumlin._wording import counted
 from drumlin.result import Result
 
 if TYPE_CHECKING:
@@ -198,7 +199,7 @@ class Table(_Rereadable):
             return None
         rows = self.scan(limit=_preview.ROWS).read()._native.peek(_preview.ROWS)
         caption = (
-            f"{self.name}, version {self.version}: {_preview.counted(self.rows, 'row')} in "
-            f"{_preview.counted(self.partitions, 'partition')}"
+            f"{self.name}, version {self.version}: {counted(self.rows, 'row')} in "
+            f"{counted(self.partitions, 'partition')}"
         )
         return _preview.table(self.columns, rows, caption)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from drumlin._wording import counted
 from drumlin.analysis.depth import KeyRange
 from drumlin.analysis.record import Record
-from drumlin.analysis.views import HasTable, Report, counted, summary
+from drumlin.analysis.views import HasTable, Report, summary
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from drumlin._wording import counted
 from drumlin.analysis.record import NOT_IN_JSON, Record
-from drumlin.analysis.views import HasTable, Report, counted, summary
+from drumlin.analysis.views import HasTable, Report, summary
 
 
 @dataclass(frozen=True)

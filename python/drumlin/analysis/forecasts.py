@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from drumlin._wording import counted
 from drumlin.analysis.record import Record
-from drumlin.analysis.views import HasTable, counted, summary
+from drumlin.analysis.views import HasTable, summary
 
 
 @dataclass(frozen=True)

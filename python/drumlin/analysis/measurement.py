@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from drumlin._wording import counted
 from drumlin.analysis.advice import Estimate, SkippedQuery, skipped_text
 from drumlin.analysis.record import Record
-from drumlin.analysis.views import HasTable, Report, counted, summary
+from drumlin.analysis.views import HasTable, Report, summary
 
 Finding = Literal["winner", "tie", "answers_differ", "not_cold", "not_compared"]
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from drumlin._wording import counted
 from drumlin.analysis.record import Record
-from drumlin.analysis.views import counted, summary
+from drumlin.analysis.views import summary
 
 
 @dataclass(frozen=True)

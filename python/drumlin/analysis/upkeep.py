@@ -9,9 +9,10 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from drumlin._handle import to_columns
+from drumlin._wording import counted
 from drumlin.analysis.record import Record, build
 from drumlin.analysis.replication import ScheduledRefresh
-from drumlin.analysis.views import counted, summary
+from drumlin.analysis.views import summary
 
 
 @dataclass(frozen=True)

@@ -87,10 +87,6 @@ class Report(Record):
         return self._fragment
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
-
-
 def summary(result: Record, subject: str | None, *parts: str) -> str:
     """One line, such as "<Advice for 'orders': keep; 3 candidates>". Empty parts are left out."""
     about = "" if subject is None else f" for {subject!r}"

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from drumlin.workload.call_names import ANONYMOUS, CALLS, COMPARISONS, DATE_PARTS, TYPES
 from drumlin.workload.dates import unit_of
 from drumlin.workload.scopes import Scope
 from drumlin.workload.terms import (
@@ -33,94 +34,6 @@ _INTERVAL_PART = re.compile(r"\s*([-+]?\d+)\s*([a-z]+)\s*,?", re.IGNORECASE)
 # Flags by which sqlglot marks a meaning that is not Drumlin's.
 _OTHER_MEANINGS = ("symmetric", "coalesce", "ignore_nulls", "binary", "typed", "truncate")
 
-_TYPES = {
-    exp.DType.DATE: "TO_DATE",
-    exp.DType.TIME: "TO_TIME",
-    exp.DType.BOOLEAN: "TO_BOOLEAN",
-    exp.DType.DOUBLE: "TO_DOUBLE",
-    exp.DType.DECIMAL: "TO_NUMBER",
-    **dict.fromkeys(
-        (exp.DType.TINYINT, exp.DType.SMALLINT, exp.DType.INT, exp.DType.BIGINT), "TO_NUMBER"
-    ),
-    **dict.fromkeys((exp.DType.VARCHAR, exp.DType.TEXT, exp.DType.NVARCHAR), "TO_VARCHAR"),
-    **dict.fromkeys(
-        (exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.DATETIME), "TO_TIMESTAMP"
-    ),
-    exp.DType.TIMESTAMPTZ: "TO_TIMESTAMP_TZ",
-    exp.DType.TIMESTAMPLTZ: "TO_TIMESTAMP_LTZ",
-}
-
-_COMPARISONS: dict[type, str] = {
-    exp.EQ: "=",
-    exp.NEQ: "<>",
-    exp.LT: "<",
-    exp.LTE: "<=",
-    exp.GT: ">",
-    exp.GTE: ">=",
-}
-# The name of each call, then the arguments that it takes from the node, where present.
-_CALLS: dict[type, tuple[str, ...]] = {
-    exp.NullSafeEQ: ("EQUAL_NULL", "this", "expression"),
-    exp.EqualNull: ("EQUAL_NULL", "this", "expression"),
-    exp.Not: ("NOT", "this"),
-    exp.Neg: ("NEGATE", "this"),
-    exp.Mul: ("*", "this", "expression"),
-    exp.Div: ("/", "this", "expression"),
-    exp.Mod: ("%", "this", "expression"),
-    exp.Abs: ("ABS", "this"),
-    exp.Floor: ("FLOOR", "this"),
-    exp.Ceil: ("CEIL", "this"),
-    exp.Round: ("ROUND", "this", "decimals"),
-    exp.Coalesce: ("COALESCE", "this", "expressions"),
-    exp.Nullif: ("NULLIF", "this", "expression"),
-    exp.Greatest: ("GREATEST", "this", "expressions"),
-    exp.Least: ("LEAST", "this", "expressions"),
-    exp.If: ("CASE", "this", "true", "false"),
-    exp.Lower: ("LOWER", "this"),
-    exp.Upper: ("UPPER", "this"),
-    exp.Length: ("LENGTH", "this"),
-    exp.Substring: ("SUBSTR", "this", "start", "length"),
-    exp.Left: ("LEFT", "this", "expression"),
-    exp.Right: ("RIGHT", "this", "expression"),
-    exp.DPipe: ("CONCAT", "this", "expression"),
-    exp.Concat: ("CONCAT", "expressions"),
-    exp.StartsWith: ("STARTSWITH", "this", "expression"),
-    exp.EndsWith: ("ENDSWITH", "this", "expression"),
-    exp.Contains: ("CONTAINS", "this", "expression"),
-    exp.CurrentDate: ("CURRENT_DATE",),
-    exp.Date: ("TO_DATE", "this"),
-    exp.TsOrDsToDate: ("TO_DATE", "this", "format"),
-    exp.StrToDate: ("TO_DATE", "this", "format"),
-    exp.ToChar: ("TO_VARCHAR", "this", "format"),
-    exp.TimeToStr: ("TO_VARCHAR", "this", "format"),
-    exp.AddMonths: ("ADD_MONTHS", "this", "expression"),
-    exp.DateFromParts: ("DATE_FROM_PARTS", "year", "month", "day"),
-    exp.ConvertTimezone: ("CONVERT_TIMEZONE", "source_tz", "target_tz", "timestamp"),
-}
-# The functions that sqlglot may leave by their names, with the call that each is.
-_ANONYMOUS = {
-    "NOW": "CURRENT_TIMESTAMP",
-    "TO_DATE": "TO_DATE",
-    "TO_TIMESTAMP": "TO_TIMESTAMP",
-    "TO_TIMESTAMP_NTZ": "TO_TIMESTAMP",
-    "TO_TIMESTAMP_TZ": "TO_TIMESTAMP_TZ",
-    "TO_TIMESTAMP_LTZ": "TO_TIMESTAMP_LTZ",
-}
-_DATE_PARTS: dict[type, str] = {
-    exp.Year: "year",
-    exp.Quarter: "quarter",
-    exp.Month: "month",
-    exp.Day: "day",
-    exp.DayOfMonth: "day",
-    exp.DayOfYear: "dayofyear",
-    exp.DayOfWeek: "dayofweek",
-    exp.DayOfWeekIso: "dayofweekiso",
-    exp.Week: "week",
-    exp.WeekOfYear: "week",
-    exp.Hour: "hour",
-    exp.Minute: "minute",
-    exp.Second: "second",
-}
 _REASONS: tuple[tuple[type | tuple[type, ...], str], ...] = (
     (exp.Placeholder, "a bind variable"),
     ((exp.Parameter, exp.SessionParameter), "a session variable"),
@@ -186,13 +99,13 @@ class Translator:
         return tuple(self(each) for operands in lists for each in operands)
 
     def _call(self, node: exp.Expr) -> Term | None:
-        name, *keys = _CALLS.get(type(node), ("",))
+        name, *keys = CALLS.get(type(node), ("",))
         if not name or not has_only(node, *keys):
             return None
         return Call(name, self._operands(node, tuple(keys)))
 
     def _anonymous(self, node: exp.Anonymous) -> Term | None:
-        name = _ANONYMOUS.get(node.name.upper())
+        name = ANONYMOUS.get(node.name.upper())
         if name is None or len(node.expressions) > 1 or isinstance(node.parent, exp.Dot):
             return None
         return Call(name, self._operands(node, ("expressions",)))
@@ -231,7 +144,7 @@ class Translator:
         # sqlglot reads `a = b IS NULL` as `a = (b IS NULL)`, which is not every dialect's meaning.
         if isinstance(node.expression.unnest(), exp.Is | exp.Not):
             return Opaque("IS or NOT within a comparison", operands)
-        return Call(_COMPARISONS[type(node)], operands)
+        return Call(COMPARISONS[type(node)], operands)
 
     def _now(self, node: exp.Expr) -> Term | None:
         digits = node.name
@@ -319,7 +232,7 @@ class Translator:
         return call("CASE", *args, *self._operands(node, ("default",)))
 
     def _cast(self, node: exp.Cast) -> Term | None:
-        name = _TYPES.get(node.to.this)
+        name = TYPES.get(node.to.this)
         if name is None or not has_only(node, "this", "to"):
             return None
         sizes = [parameter.name for parameter in node.to.expressions]
@@ -398,7 +311,7 @@ class Translator:
         if isinstance(node, exp.Extract):
             part, value = self._unit(node.this), node.expression
         else:
-            part, value = _DATE_PARTS[type(node)] if has_only(node, "this") else None, node.this
+            part, value = DATE_PARTS[type(node)] if has_only(node, "this") else None, node.this
         if part is None or (part not in _COMMON_PARTS and self.dialect != "snowflake"):
             return None
         return call("DATE_PART", word(part), self(value))
@@ -423,7 +336,7 @@ _RULES: dict[type, Callable[[Translator, Any], Term | None]] = {
     exp.Trim: Translator._trim,
     exp.DateDiff: Translator._date_diff,
     exp.DynamicIdentifier: Translator._identifier,
-    **dict.fromkeys(_COMPARISONS, Translator._comparison),
+    **dict.fromkeys(COMPARISONS, Translator._comparison),
     **dict.fromkeys((exp.CurrentTimestamp, exp.Localtimestamp), Translator._now),
     **dict.fromkeys((exp.StrToTime, exp.UnixToTime), Translator._parse_time),
     **dict.fromkeys((exp.And, exp.Or), Translator._connective),
@@ -434,5 +347,5 @@ _RULES: dict[type, Callable[[Translator, Any], Term | None]] = {
     **dict.fromkeys((exp.DatetimeAdd, exp.TsOrDsAdd), Translator._date_add),
     **dict.fromkeys((exp.DateSub, exp.TimestampSub, exp.DatetimeSub), Translator._date_add),
     **dict.fromkeys((exp.DateTrunc, exp.TimestampTrunc, exp.LastDay), Translator._by_unit),
-    **dict.fromkeys((exp.Extract, *_DATE_PARTS), Translator._date_part),
+    **dict.fromkeys((exp.Extract, *DATE_PARTS), Translator._date_part),
 }

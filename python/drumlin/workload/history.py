@@ -15,6 +15,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import IO
 
+from drumlin._wording import counted
 from drumlin.workload.scripts import split_script, without_leading_comments
 from drumlin.workload.start_times import is_null, read_times
 from drumlin.workload.streams import HistoryError, open_bytes, open_text, peek
@@ -177,7 +178,7 @@ def _csv_rows(lines: Iterable[str], delimiter: str, lines_before: int) -> Iterat
                 continue
             if len(row) < needed or any(map(str.strip, row[max(named, len(header)) :])):
                 raise HistoryError(
-                    f"{place}: a row has {len(row)} field{'s' * (len(row) > 1)}, "
+                    f"{place}: a row has {counted(len(row), 'field')}, "
                     f"but the header has {named}; "
                     "a query with a delimiter or a line break must be in double quotes"
                 )
