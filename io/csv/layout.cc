@@ -12,6 +12,7 @@
 #include "io/csv/inference.h"
 #include "io/csv/tokenizer.h"
 #include "io/place.h"
+#include "io/text_decoder.h"
 
 namespace drumlin {
 namespace {
@@ -261,6 +262,14 @@ void TakeHeader(const Sample& sample, CsvLayout& layout, std::vector<std::string
 CsvLayout DetectLayout(const TextFile& file, const CsvOptions& options,
                        std::vector<std::string>& notices) {
   const Sample sample = BestSample(file, options);
+  // Such a sample is cut short, and may hold little but the title.
+  if (file.encoding == TextEncoding::kDetect &&
+      sample.fault.find(kInvalidUtf8) != std::string::npos && LooksLikeWindows1252(file)) {
+    TextFile western = file;
+    western.encoding = TextEncoding::kWindows1252;
+    notices.emplace_back(kWindows1252Notice);
+    return DetectLayout(western, options, notices);
+  }
   if (sample.records.empty()) {
     if (!sample.fault.empty()) Fail(ErrorKind::kData, "{}, {}", file.path, sample.fault);
     Fail(ErrorKind::kData, "{}: the file is empty{}", file.path,

@@ -160,7 +160,7 @@ def test_a_history_of_sql_keeps_each_label_with_its_statement(tmp_path):
 def test_a_script_in_each_encoding(drumlin, encoding):
     path = drumlin.folder / "script.sql"
     # Its characters straddle the pieces in which it is read.
-    long = "é€" if encoding == "cp1252" else "é😀"
+    long = "€é" if encoding == "cp1252" else "é😀"
     text = f"-- Zoë\rSELECT 'Müller €' AS a;\r\n// x\rSELECT LENGTH('{f'{long} ' * 30_000}') AS b"
     path.write_bytes(text.encode(encoding))
     done = drumlin.run("sql", "-f", path, "--format", "csv")

@@ -97,7 +97,7 @@ def test_keys_may_differ_in_order_case_and_number(db, tmp_path):
     [
         (["01", "10"], "VARCHAR", ["01", "10"]),
         (["1.1", "1.10"], "VARCHAR", ["1.1", "1.10"]),
-        (["1,000", "03-04-2026"], "VARCHAR", ["03-04-2026", "1,000"]),
+        (["1,000", "03-04-2026"], "VARCHAR", ["1,000", "03-04-2026"]),
         (["7", "null"], "BIGINT", [7, None]),
         (["%FF", "a%2"], "VARCHAR", ["%FF", "a%2"]),
         ([NULL], "VARCHAR", [None]),
