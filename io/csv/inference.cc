@@ -22,8 +22,8 @@ class Observer {
     index_ = index;
     const CsvField& field = rows_.fields()[index];
     const std::string_view text = TrimAsciiBlanks(field.text);
-    const bool may_be_missing =
-        !field.is_quoted || field.text.empty() || layout_.quotes_everything || column.target;
+    const bool may_be_missing = !field.is_quoted || layout_.quotes_everything || column.target ||
+                                (field.text.empty() && IsRowOfNulls());
     if (!text.empty() &&
         (TakeNumber(text, column) || TakeBoolean(text, column) || TakeTime(text, column))) {
       ++column.typed_values;
@@ -38,6 +38,14 @@ class Observer {
   }
 
  private:
+  // As an export writes one: with a single "", so that it is not taken for an empty row.
+  bool IsRowOfNulls() const {
+    const auto is_written = [](const CsvField& field) {
+      return field.is_quoted || !field.text.empty();
+    };
+    return rows_.fields().size() > 1 && std::ranges::count_if(rows_.fields(), is_written) == 1;
+  }
+
   static bool TakeBoolean(std::string_view text, ColumnEvidence& column) {
     if (!IsBooleanWord(text)) return false;
     column.shape.kinds |= TextShape::kBoolean;
