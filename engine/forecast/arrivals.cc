@@ -125,6 +125,11 @@ std::vector<double> ArrivalsOfList(const std::vector<std::string_view>& lines,
          IsHeading(cells[first].text)) {
     ++first;
   }
+  // Under a heading, "about 12" is a mistyped time.
+  if (first > 1 && first < cells.size() && cells[first - 1].line + 1 == cells[first].line &&
+      std::ranges::any_of(cells[first - 1].text, IsAsciiDigit)) {
+    --first;
+  }
   std::vector<double> seconds;
   for (size_t i = first; i < cells.size(); ++i) {
     if (!numbers[i] && !instants[i]) {

@@ -133,6 +133,8 @@ def test_the_flags_give_the_right_values(db, drumlin):
         assert json.loads(drumlin.run("", *times, *flag.split()).stdout)["span_seconds"] == span
     with pytest.raises(package.DataError, match="line 1 of the arrivals: expected one column"):
         db.forecast_suspend("id,seconds\n1,5\n2,7", cold_seconds=7, warm_seconds=2)
+    with pytest.raises(package.DataError, match="line 2 of the arrivals: expected one time"):
+        db.forecast_suspend("seconds\nabout 5\n7", cold_seconds=7, warm_seconds=2)
 
 
 def test_a_history_takes_the_flags_of_a_load(drumlin):
