@@ -187,6 +187,8 @@ SCENARIOS = {
     ),
 }
 
+READING = ("export", "text export", "cached queries", "spilling")
+
 # Planted: a fault between the two commits leaves neither the old state nor the new one.
 NOT_ATOMIC = "two commits"
 PLANTED = {NOT_ATOMIC: Scenario((UPDATE, "DELETE FROM t WHERE k < 5"), TABLE)}

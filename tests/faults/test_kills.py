@@ -5,7 +5,7 @@ import pytest
 from tests import soak
 from tests.faults.disk import read_image
 from tests.faults.injection import Child, Watch, preloaded, trial
-from tests.faults.scenarios import NOT_ATOMIC, SCENARIOS
+from tests.faults.scenarios import NOT_ATOMIC, READING, SCENARIOS
 from tests.faults.stage import staged
 
 
@@ -38,11 +38,12 @@ def kill_beside_another(stage, step):
     with stage.connect() as db:
         stage.expect(db, stage.old)
         states = states_after(stage, child)
+        assert child.was_killed
         seen = stage.expect(db, *states)
         stage.maintain(db)
         image = read_image(stage.root)
     stage.recover(*(states if seen == stage.old else [seen]), image=image)
-    soak.tally("kills at a step, beside another process", child.was_killed)
+    soak.tally("kills at a step, beside another process")
 
 
 def kill_in_recovery(stage, first, image, seen):
@@ -71,9 +72,6 @@ def kill_at_steps(folder, name):
             image, seen = kill_alone(stage, step)
         if step in (commits or steps)[-1:]:
             kill_in_recovery(stage, what, image, seen)
-        if step in commits or (soak.IS_LONG and step - 1 in commits):
-            with trial(f"{name}: killed at {what}, beside another process"):
-                kill_beside_another(stage, step)
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
@@ -81,14 +79,28 @@ def test_a_kill_leaves_the_old_state_or_the_new(tmp_path_factory, name):
     preloaded(tmp_path_factory, kill_at_steps, name)
 
 
-def kill_before_a_commit_shows(folder):
-    stage = staged(folder, "update")
-    step = max(n for n in range(stage.acknowledged_at) if stage.steps[n].commits)
-    kill_beside_another(stage, step)
+def kill_before_commits_show(folder, name):
+    stage = staged(folder, name)
+    stage.restore()
+    # The steps differ from those of a process that is alone.
+    with stage.connect() as other:
+        stage.look(other)
+        with Watch(stage.root) as watch, stage.connect() as db:
+            stage.perform(db)
+            count = watch.plan.steps
+    commits = [number for number, step in enumerate(watch.steps[:count]) if step.commits]
+    assert commits
+    for step in soak.size(commits[-1:], commits):
+        with trial(f"{name}: killed at step {step}, beside another process"):
+            kill_beside_another(stage, step)
 
 
-def test_a_crash_does_not_revive_a_commit_whose_files_were_cleared_away(tmp_path_factory):
-    preloaded(tmp_path_factory, kill_before_a_commit_shows)
+COMMITTING = [name for name in SCENARIOS if name not in READING]
+
+
+@pytest.mark.parametrize("name", soak.size(["update", "recluster"], COMMITTING))
+def test_a_crash_does_not_revive_a_commit_whose_files_were_cleared_away(tmp_path_factory, name):
+    preloaded(tmp_path_factory, kill_before_commits_show, name)
 
 
 def kill_between_two_commits(folder):

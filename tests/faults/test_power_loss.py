@@ -1,5 +1,6 @@
 """The power fails before each step of each scenario, and of a recovery from a kill."""
 
+import itertools
 import re
 
 import pytest
@@ -12,36 +13,49 @@ from tests.faults.scenarios import SCENARIOS
 from tests.faults.stage import staged
 
 
-def images(disk, random):
+ALL_LOST, BYTES_LOST, NAMES_LOST, TORN = WAYS = (
+    "all that is unsynced is lost",
+    "unsynced bytes are lost",
+    "unsynced names are lost",
+    "writes are torn",
+)
+
+
+def image_of(disk, way, random):
+    if way == TORN:
+        return disk.torn(random)
+    return {ALL_LOST: disk.synced, BYTES_LOST: disk.names_only, NAMES_LOST: disk.bytes_only}[way]()
+
+
+def choose_cuts(stage, what, steps, acknowledged_at):
+    """Pairs of the step before which the power fails, and the way."""
+    chosen = stage.choose(what, steps, short=1)
+    if soak.IS_LONG:
+        return set(itertools.product([*chosen, acknowledged_at, len(steps)], WAYS))
+    random = stage.random(what)
+    deletions = [n + 1 for n, step in enumerate(steps) if re.match(r"remove .*/data/", str(step))]
     return {
-        "all unsynced is lost": disk.synced,
-        "unsynced bytes are lost": disk.names_only,
-        "unsynced names are lost": disk.bytes_only,
-        "writes are torn": lambda: disk.torn(random),
+        (acknowledged_at, ALL_LOST),
+        *((cut, random.choice(WAYS[1:])) for cut in chosen),
+        *((cut, BYTES_LOST) for cut in deletions[:1]),
     }
 
 
 def cut_power(stage, what, disk, steps, acknowledged_at):
     """`disk` is as it was before the steps."""
-    random = stage.random(what)
-    cuts = {*stage.choose(what, steps, short=1), acknowledged_at, len(steps)}
-    tried = set()
-    for cut in range(len(steps) + 1):
+    random, taken, tried = stage.random(what), 0, set()
+    for cut, way in sorted(choose_cuts(stage, what, steps, acknowledged_at)):
+        for step in steps[taken:cut]:
+            disk.take(step)
+        taken, image = cut, image_of(disk, way, random)
         states = [stage.new] if cut >= acknowledged_at else [stage.old, stage.new]
-        ways = list(images(disk, random).items()) if cut in cuts else []
-        if ways and not soak.IS_LONG:
-            ways = [ways[0] if cut >= acknowledged_at else random.choice(ways[1:])]
-        for way, make in ways:
-            image = make()
-            # The log's index is rebuilt, whatever it holds.
-            key = hash((len(states), *(item for item in image.items() if "-shm" not in item[0])))
-            if key not in tried:
-                tried.add(key)
-                with trial(f"{stage.name}: power lost at step {cut} of {what}, and {way}"):
-                    stage.recover(*states, image=image)
-                soak.tally("different disks after a loss of power")
-        if cut < len(steps):
-            disk.take(steps[cut])
+        # The log's index is rebuilt, whatever it holds.
+        key = hash((len(states), *(item for item in image.items() if "-shm" not in item[0])))
+        if key not in tried:
+            tried.add(key)
+            with trial(f"{stage.name}: power lost at step {cut} of {what}, and {way}"):
+                stage.recover(*states, image=image)
+            soak.tally("different disks after a loss of power")
 
 
 def cut_power_in_recovery(stage, killed_at):
@@ -64,24 +78,25 @@ def test_power_loss_leaves_the_old_state_or_the_new(tmp_path_factory, name):
     preloaded(tmp_path_factory, cut_power_at_steps, name)
 
 
-def cut_power_after_a_kill(folder, name, step):
+def cut_power_after_a_kill(folder, name, step, index):
     stage = staged(folder, name)
     found = [n for n in range(stage.acknowledged_at) if str(stage.steps[n]) == step]
-    cut_power_in_recovery(stage, found[1] if name == "rekey" else found[-1])
+    cut_power_in_recovery(stage, found[index])
 
 
 @pytest.mark.parametrize(
-    ("name", "step"),
+    ("name", "step", "index"),
     [
-        ("create", "mkdir new/a"),
-        ("update", "sync a/catalog.sqlite-wal"),
-        ("maintain", "sync a/catalog.sqlite-wal"),
-        ("refresh", "sync b/data"),
-        ("rekey", "sync a/catalog.sqlite-wal"),
+        ("create", "sync new", 0),
+        ("update", "sync a/catalog.sqlite-wal", -1),
+        ("maintain", "sync a/catalog.sqlite-wal", -1),
+        ("refresh", "sync b/data", -1),
+        # After those of the log's header and of the new key, that of the new files.
+        ("rekey", "sync a/catalog.sqlite-wal", 2),
     ],
 )
-def test_recovery_counts_on_nothing_that_is_unsynced(tmp_path_factory, name, step):
-    preloaded(tmp_path_factory, cut_power_after_a_kill, name, step)
+def test_recovery_counts_on_nothing_that_is_unsynced(tmp_path_factory, name, step, index):
+    preloaded(tmp_path_factory, cut_power_after_a_kill, name, step, index)
 
 
 def ignore_syncs(folder, path):
