@@ -51,12 +51,13 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::Publish() {
+  const fs::path parent = fs::path(path_).parent_path();  // Nothing may fail after the rename.
   if (fsync(descriptor_) != 0 || std::rename(hidden_path_.c_str(), path_.c_str()) != 0) {
     FailToWrite(path_, errno);
   }
   hidden_path_.clear();
   // Not every folder can be opened or synced, and the file is in place either way.
-  const int folder = open(fs::path(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  const int folder = open(parent.c_str(), O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;
   fsync(folder);
   close(folder);

@@ -1,7 +1,7 @@
 // INFORMATION_SCHEMA.QUERY_HISTORY. docs/reference/system_views.md says what each column means.
 
 #include "core/text.h"
-#include "engine/json_line.h"
+#include "engine/json_writer.h"
 #include "engine/results/encoded_parameters.h"
 #include "engine/system/system_view.h"
 #include "planner/syntax/placeholders.h"
@@ -11,49 +11,54 @@ namespace {
 
 // In the shape of the command line's JSON profile.
 std::string ScansAsJson(const StatementRecord& record) {
-  Json scans = Json::array();
+  JsonWriter scans;
   for (const TableProfile& scan : record.profile.scans) {
-    Json& entry = scans.emplace_back();
-    entry["table"] = scan.table;
-    entry["partitions_total"] = scan.partitions_total;
-    entry["partitions_scanned"] = scan.partitions_scanned;
-    entry["partitions_from_statistics"] = scan.partitions_from_statistics;
-    entry["bytes_scanned"] = scan.bytes_scanned;
-    Json& predicates = entry["predicates"] = Json::array();
+    JsonWriter predicates;
     for (const PredicateProfile& predicate : scan.predicates) {
-      Json& term = predicates.emplace_back();
-      term["predicate"] = predicate.text;
-      term["partitions_pruned"] = predicate.partitions_pruned;
-      term["blocks_pruned"] = predicate.blocks_pruned;
-      term["rows_in"] = predicate.rows_in;
-      term["rows_out"] = predicate.rows_out;
+      JsonWriter term;
+      term.Add("predicate", predicate.text);
+      term.Add("partitions_pruned", predicate.partitions_pruned);
+      term.Add("blocks_pruned", predicate.blocks_pruned);
+      term.Add("rows_in", predicate.rows_in);
+      term.Add("rows_out", predicate.rows_out);
+      predicates.AddItem(term.AsObject());
     }
+    JsonWriter entry;
+    entry.Add("table", scan.table);
+    entry.Add("partitions_total", scan.partitions_total);
+    entry.Add("partitions_scanned", scan.partitions_scanned);
+    entry.Add("partitions_from_statistics", scan.partitions_from_statistics);
+    entry.Add("bytes_scanned", scan.bytes_scanned);
+    entry.AddWritten("predicates", predicates.AsArray());
+    scans.AddItem(entry.AsObject());
   }
-  return OneLine(scans);
+  return scans.AsArray();
 }
 
 // Null for what is no value of its type, as may have been why the statement failed.
-Json ParameterAsJson(const Parameter& parameter) {
+std::string ParameterAsJson(const Parameter& parameter) {
   try {
     const Value value = syntax::ValueOf(parameter);
-    return {{"type", ToString(value.type())},
-            {"value", value.is_null() ? Json() : Json(ToString(value))}};
+    JsonWriter fields;
+    fields.Add("type", ToString(value.type()));
+    fields.Add("value", value.is_null() ? Json() : Json(ToString(value)));
+    return fields.AsObject();
   } catch (const Error&) {
-    return {};
+    return "null";
   }
 }
 
 std::string ParametersAsJson(const StatementRecord& record) {
   const Parameters parameters = DecodeParameters(record.parameters);
-  // Appended, as adding by key would search all the keys so far.
-  Json::object_t values;
+  JsonWriter values;
+  size_t position = 0;
   for (const Parameter& parameter : parameters.by_position()) {
-    values.emplace_back(std::to_string(values.size() + 1), ParameterAsJson(parameter));
+    values.AddWritten(std::to_string(++position), ParameterAsJson(parameter));
   }
   for (const auto& [name, parameter] : parameters.by_name()) {
-    values.emplace_back(name, ParameterAsJson(parameter));
+    values.AddWritten(name, ParameterAsJson(parameter));
   }
-  return OneLine(Json(std::move(values)));
+  return values.AsObject();
 }
 
 }  // namespace

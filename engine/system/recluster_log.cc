@@ -4,11 +4,11 @@
 
 #include <array>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 #include <sstream>
 #include <utility>
 
 #include "drumlin/whole_file.h"
+#include "engine/json_writer.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/side_file_seal.h"
 #include "storage/posix_file.h"
@@ -16,8 +16,6 @@
 
 namespace drumlin {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr const char* kFolder = "/history";
 constexpr const char* kLog = "/history/reclustering.jsonl";
@@ -100,10 +98,9 @@ void AppendToReclusterLog(CatalogFile& catalog, const ReclusterRecord& record) n
   try {
     const std::optional<SideFileSeal> seal = SealOf(catalog);
     if (!seal) return;
-    Json json;
-    VisitFields(record, [&](const char* name, const auto& field) { json[name] = field; });
-    Append(catalog.folder().path(),
-           seal->SealText(json.dump(-1, ' ', false, Json::error_handler_t::replace)));
+    JsonWriter json;
+    VisitFields(record, [&](const char* name, const auto& field) { json.Add(name, field); });
+    Append(catalog.folder().path(), seal->SealText(json.AsObject()));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): as the header says.
   }
 }

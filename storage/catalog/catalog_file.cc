@@ -25,6 +25,15 @@ SqliteAccess AccessForReadOnly(const std::string& path) {
   return StatusOf(path + "-shm") ? SqliteAccess::kReadOnly : SqliteAccess::kPrivateLog;
 }
 
+// A refresh attaches its source, and may have lacked the memory to detach it.
+bool HasAttachment(SqliteConnection& sql) {
+  constexpr int64_t kTemporaryDb = 1;
+  for (SqliteRows rows = sql.Query("PRAGMA database_list"); rows.Next();) {
+    if (rows.Integer(0) > kTemporaryDb) return true;
+  }
+  return false;
+}
+
 // A commit that failed or was killed at its last step may lie whole at the end of the log. No
 // reader sees it, but after a crash SQLite would. This commit changes nothing, takes that place in
 // the log, and syncs all before it.
@@ -175,6 +184,7 @@ void CatalogFile::ReturnConnection(std::unique_ptr<SqliteConnection> connection)
   if (connection->access() != SqliteAccess::kReadWrite) return;
   try {
     if (connection->in_transaction()) connection->Run("ROLLBACK");
+    if (HasAttachment(*connection)) return;
     const std::lock_guard lock(mutex_);
     if (idle_.size() < kMaxIdleConnections) idle_.push_back(std::move(connection));
   } catch (const std::exception&) {

@@ -128,7 +128,7 @@ def _start(doing):
     _doing = doing
     faulthandler.enable()
     warnings.simplefilter("ignore", drumlin.Notice)
-    assert _process.TakeOverSqliteMemory() == 0
+    assert _process.PrepareAllocations() == 0
 
 
 def _call(function, arguments):

@@ -67,6 +67,21 @@ def test_a_failed_allocation_is_a_clean_error(tmp_path_factory, name):
     preloaded(tmp_path_factory, fail_allocations, name)
 
 
+def fail_the_last(folder, name, count):
+    stage = staged(folder, name)
+    end = count_allocations(stage)
+    errors = []
+    for number in range(end - count, end, 2):
+        with trial(f"{name}: allocations fail from {number} of {end}"):
+            errors.append(attempt(stage, number, FOR_GOOD))
+    assert any(errors)
+
+
+@pytest.mark.parametrize(("name", "count"), [("text export", 24), ("insert", 40)])
+def test_work_that_is_done_is_not_said_to_have_failed(tmp_path_factory, name, count):
+    preloaded(tmp_path_factory, fail_the_last, name, count)
+
+
 def fail_between_two_commits(folder):
     stage = staged(folder, NOT_ATOMIC)
     count = count_allocations(stage)

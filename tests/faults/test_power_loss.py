@@ -12,7 +12,6 @@ from tests.faults.injection import Watch, preloaded, trial
 from tests.faults.scenarios import SCENARIOS
 from tests.faults.stage import staged
 
-
 ALL_LOST, BYTES_LOST, NAMES_LOST, TORN = WAYS = (
     "all that is unsynced is lost",
     "unsynced bytes are lost",

@@ -3,12 +3,15 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <new>
 #include <span>
 #include <string_view>
@@ -29,6 +32,8 @@ constexpr std::array<std::string_view, 3> kGoBetweens = {"/libdrumlin_faults.", 
 
 std::atomic<AllocationPlan*> plan = nullptr;
 sqlite3_mem_methods sqlite_methods;
+thread_local std::array<void*, 24> last_fault;
+thread_local int last_fault_depth = 0;
 
 std::string_view LibraryAt(const void* address) {
   Dl_info found = {};
@@ -51,7 +56,14 @@ bool Fails(bool is_sqlites = false) {
   const std::atomic_ref faults(now->faults);
   if (faults >= now->most_faults || !(is_sqlites || IsDrumlins())) return false;
   ++faults;
+  last_fault_depth = backtrace(last_fault.data(), last_fault.size());
   return true;
+}
+
+[[noreturn]] void ShowLastFaultAndAbort() {
+  std::fputs("std::terminate was called. This thread's last allocation to fail was at:\n", stderr);
+  backtrace_symbols_fd(last_fault.data(), last_fault_depth, STDERR_FILENO);
+  std::abort();
 }
 
 }  // namespace
@@ -67,7 +79,8 @@ void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory)
 extern "C" {
 
 // Call it before SQLite's first use. Gives SQLite's status.
-int TakeOverSqliteMemory() {
+int PrepareAllocations() {
+  std::set_terminate(ShowLastFaultAndAbort);
   sqlite3_config(SQLITE_CONFIG_GETMALLOC, &sqlite_methods);
   sqlite3_mem_methods methods = sqlite_methods;
   methods.xMalloc = [](int size) {
