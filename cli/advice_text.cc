@@ -24,6 +24,23 @@ constexpr size_t kBarWidth = 30;
 constexpr size_t kMostWorseShapes = 8;
 constexpr size_t kMostSkipped = 3;
 
+// A line end within quotes is a part of a name or a value.
+std::string_view FirstLineOf(std::string_view sql) {
+  char quote = 0;
+  for (size_t i = 0; i < sql.size(); ++i) {
+    const char c = sql[i];
+    if (quote == 0 && c == '\n') return sql.substr(0, i);
+    if (quote == 0 && (c == '"' || c == '`' || c == '\'')) {
+      quote = c;
+    } else if (c == quote) {
+      quote = 0;
+    } else if (quote == '\'' && c == '\\') {
+      ++i;
+    }
+  }
+  return sql;
+}
+
 class AdviceWriter : TextPage {
  public:
   AdviceWriter(const Advice& advice, const AdviceStyle& style)
@@ -240,11 +257,17 @@ class AdviceWriter : TextPage {
   }
 
   void WriteSql(std::string_view sql) {
+    bool is_exact = true;
     while (!sql.empty()) {
-      const std::string_view line = sql.substr(0, sql.find('\n'));
-      text_ += fmt::format("{}{}\n", kIndent, EscapeControls(line));
+      const std::string_view line = FirstLineOf(sql);
+      const std::string shown = EscapeControls(line);
+      is_exact &= shown == line;
+      text_ += fmt::format("{}{}\n", kIndent, shown);
       sql.remove_prefix(std::min(sql.size(), line.size() + 1));
     }
+    if (is_exact) return;
+    WriteComment("A name's control characters are spelt out above; --format json has the exact SQL",
+                 "");
   }
 
   void WriteDdl(const Candidate& first) {

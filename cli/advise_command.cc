@@ -3,6 +3,7 @@
 #include "cli/advice_text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/data_text.h"
 #include "cli/report_file.h"
 #include "cli/script_input.h"
 #include "cli/text_page.h"
@@ -18,7 +19,7 @@ Advice Advise(const std::string& table, const AdviceSettings& settings, const Co
 }
 
 std::string Formatted(const Advice& advice, size_t top, Format format) {
-  if (format == Format::kJson) return ToJson(advice) + "\n";
+  if (format == Format::kJson) return JsonLine(ToJson(advice));
   if (format == Format::kCsv) return AdviceCsv(advice);
   return AdviceText(advice, {.top = top, .width = PageWidth(), .painter = Painter(STDOUT_FILENO)});
 }

@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include <unistd.h>
+
 #include <span>
 #include <sstream>
 
@@ -77,6 +79,15 @@ void FollowCommand(const CLI::App& group, std::span<const std::string> words, st
   FollowCommand(*command, words.subspan(1), path);
 }
 
+// An export writes CSV of its own, and the shell can change to it.
+void CheckSpreadsheetSafe(const Arguments& arguments) {
+  if (!arguments.spreadsheet_safe || arguments.format == Format::kCsv) return;
+  const auto* sql = std::get_if<SqlCommand>(&arguments.command);
+  const bool is_shell = sql != nullptr && !sql->sql && !sql->file && isatty(STDIN_FILENO) != 0;
+  if (is_shell || std::holds_alternative<ExportCommand>(arguments.command)) return;
+  throw CLI::ValidationError("--spreadsheet-safe needs --format csv");
+}
+
 }  // namespace
 
 CommandLine::CommandLine()
@@ -103,6 +114,7 @@ std::variant<Arguments, ExitStatus> CommandLine::Parse(int argc, char** argv) {
       if (names.empty() || !chosen->get_subcommands().empty()) continue;
       throw CLI::ValidationError(chosen->get_name() + " needs one of its commands: " + names);
     }
+    CheckSpreadsheetSafe(arguments_);
   } catch (const CLI::Success& success) {
     std::ostringstream text;
     app_.exit(success, text);
@@ -126,6 +138,8 @@ CLI::App& CommandLine::AddFormatted(CLI::App& group, const std::string& name,
                                     const std::string& summary, const std::string& examples) {
   CLI::App& app = AddWord(group, name, summary, examples);
   AddChoice(app, "--format", arguments_.format, kFormats, "How to print the result [table]");
+  app.add_flag("--spreadsheet-safe", arguments_.spreadsheet_safe,
+               "In CSV, put ' before text that looks like a formula");
   return app;
 }
 

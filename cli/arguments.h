@@ -136,6 +136,7 @@ struct Arguments {
   bool may_be_files = false;  // `database` is a SOURCE.
   DatabaseOptions options;
   Format format = Format::kTable;
+  bool spreadsheet_safe = false;  // For CSV on standard output, and for the file of an export.
   std::optional<ClusterChoice> cluster;
   std::variant<LoadCommand, SqlCommand, ExportCommand, GenerateCommand, CheckCommand,
                MaintainCommand, RepairCommand, RecoverCommand, ReplicateCommand, PromoteCommand,

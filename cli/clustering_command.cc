@@ -73,7 +73,7 @@ std::string_view NounOf(const ClusteringCommand& command, const Context& context
 }
 
 std::string Formatted(const ClusteringReport& report, std::string_view noun, Format format) {
-  if (format == Format::kJson) return ToJson(report) + "\n";
+  if (format == Format::kJson) return JsonLine(ToJson(report));
   if (format == Format::kCsv) return Csv(report);
   return ClusteringText(report, noun, Painter(STDOUT_FILENO));
 }

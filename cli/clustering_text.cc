@@ -1,6 +1,7 @@
 #include "cli/clustering_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -110,23 +111,10 @@ std::string Picture(const std::vector<DrawnRange>& ranges, const Painter& painte
   return text;
 }
 
-// Breaks `text` between words, under a hanging indent.
-std::string Wrap(std::string_view text, size_t indent) {
-  std::string lines;
-  size_t column = indent;
-  while (!text.empty()) {
-    const size_t length = std::min(text.find(' '), text.size());
-    const std::string word = CutToWidth(text.substr(0, length), kLineWidth - indent);
-    text.remove_prefix(std::min(length + 1, text.size()));
-    if (!lines.empty()) {
-      const bool fits = column + 1 + DisplayWidth(word) <= kLineWidth;
-      lines += fits ? " " : "\n" + Repeat(" ", indent);
-      column = fits ? column + 1 : indent;
-    }
-    lines += word;
-    column += DisplayWidth(word);
-  }
-  return lines;
+// Its later lines stand `indent` from the margin.
+std::string Paragraph(std::string_view text, size_t indent) {
+  const std::vector<std::string> lines = report::Wrap(EscapeControls(text), kLineWidth - indent);
+  return fmt::to_string(fmt::join(lines, "\n" + std::string(indent, ' ')));
 }
 
 }  // namespace
@@ -136,7 +124,7 @@ std::string ClusteringText(const ClusteringReport& report, std::string_view noun
   const ClusteringDepth& depth = report.depth;
   const std::string title =
       fmt::format("{}: {} by ({})", report.table, FormatCount(depth.partitions, noun), report.key);
-  std::string text = painter.Bold(Wrap(EscapeControls(title), 0)) + "\n";
+  std::string text = painter.Bold(Paragraph(title, 0)) + "\n";
   if (depth.partitions > 0) {
     text += "\n" + Figures(depth, noun, painter);
     text += fmt::format("\n{}{}\n{}", painter.Bold("Depth"),
@@ -155,7 +143,7 @@ std::string ClusteringText(const ClusteringReport& report, std::string_view noun
   if (!report.notes.empty()) text += "\n";
   constexpr std::string_view kLabel = "note: ";
   for (const std::string& note : report.notes) {
-    text += painter.Yellow(kLabel) + Wrap(EscapeControls(note), kLabel.size()) + "\n";
+    text += painter.Yellow(kLabel) + Paragraph(note, kLabel.size()) + "\n";
   }
   return text;
 }

@@ -30,6 +30,8 @@ void Report(std::string text, std::string_view message) {
     text += EscapeControls(message.substr(0, end)) + "\n";
     if (end == std::string_view::npos) break;
     message.remove_prefix(end + 1);
+    // A line end may come from a name, which must not pass for the start of another message.
+    if (!message.starts_with(' ')) text += "  ";
   }
   WriteMessage(text);
 }

@@ -6,12 +6,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "drumlin/connection.h"
 
 namespace drumlin::cli {
 
-// Each first wipes a progress bar. The two reports escape control characters but for line ends.
+// Each first wipes a progress bar. The two reports escape control characters but for line ends,
+// and indent the later lines.
 void WriteMessage(std::string_view text);
 void ReportError(std::string_view message);
 void ReportNotice(std::string_view message);
@@ -47,5 +49,13 @@ class ProgressDisplay {
   Timer::time_point started_ = Timer::now();
   Timer::time_point next_show_;
 };
+
+// Gives what `work` gives, and the milliseconds that it took, under a progress display.
+template <typename Work>
+auto WithProgress(Connection& connection, ProgressDisplay::Options options, Work work) {
+  const ProgressDisplay display(connection, std::move(options));
+  auto report = work(connection);
+  return std::pair(std::move(report), display.elapsed_ms());
+}
 
 }  // namespace drumlin::cli

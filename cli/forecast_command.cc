@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/data_text.h"
 #include "cli/forecast_text.h"
 #include "cli/output.h"
 #include "cli/script_input.h"
@@ -15,7 +16,7 @@ namespace {
 template <typename Forecast>
 ExitStatus Print(const Forecast& forecast, Format format) {
   if (format == Format::kJson) {
-    WriteOutput(ToJson(forecast) + "\n");
+    WriteOutput(JsonLine(ToJson(forecast)));
   } else if (format == Format::kCsv) {
     // The records have no place for them.
     for (const std::string& warning : forecast.warnings) ReportNotice(warning);

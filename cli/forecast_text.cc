@@ -30,11 +30,7 @@ class PageWriter : TextPage {
 
   std::string Write(const Page& page) && {
     Paragraph("", page.basis);
-    TextTable table(page.headings, painter_);
-    for (const TextTable::Row& row : page.rows) table.Measure(row);
-    text_ += "\n" + table.Head(kIndent);
-    for (const TextTable::Row& row : page.rows) text_ += table.Line(row, kIndent);
-    text_ += "\n";
+    text_ += "\n" + TextTable(page.headings, painter_).Draw(page.rows, kIndent) + "\n";
     for (const std::string& warning : page.warnings) {
       Paragraph("Warning: ", warning, &Painter::Yellow);
     }

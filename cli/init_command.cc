@@ -49,18 +49,16 @@ ExitStatus RunInit(const InitCommand& command, const Arguments& arguments) {
   InitSettings settings = command.settings;
   settings.key_file = arguments.options.key_file;
   const InitReport report = InitializeDatabase(arguments.database, settings);
-  const auto optional = [](std::string_view name, const std::string& text) {
-    return text.empty() ? Figure{name, "", "null"} : Figure::Text(name, text);
-  };
-  PrintOutcome(arguments.format, Describe(settings, arguments.database, report),
-               {Figure::Text("folder", report.folder), optional("store", report.store),
-                Figure::Bare("version", std::to_string(report.version)),
-                optional("committed_on", report.committed_on),
-                Figure::Count("tables", report.tables), optional("snapshot", report.snapshot),
-                Figure::Files("damaged_snapshots", report.damaged_snapshots),
-                Figure::Count("files_stranded", report.files_stranded),
-                optional("stranded_until", report.stranded_until),
-                Figure::Count("files_missing", report.files_missing)});
+  PrintOutcome(
+      arguments.format, Describe(settings, arguments.database, report),
+      {Figure::Text("folder", report.folder), Figure::TextOrNull("store", report.store),
+       Figure::Bare("version", std::to_string(report.version)),
+       Figure::TextOrNull("committed_on", report.committed_on),
+       Figure::Count("tables", report.tables), Figure::TextOrNull("snapshot", report.snapshot),
+       Figure::Files("damaged_snapshots", report.damaged_snapshots),
+       Figure::Count("files_stranded", report.files_stranded),
+       Figure::TextOrNull("stranded_until", report.stranded_until),
+       Figure::Count("files_missing", report.files_missing)});
   ReportLosses(report);
   return ExitStatus::kSuccess;
 }

@@ -62,13 +62,9 @@ ExitStatus RunRotateKey(const RotateKeyCommand& command, const Arguments& argume
 }
 
 ExitStatus Run(const RekeyCommand& /*command*/, const Context& context) {
-  RekeyReport report;
-  double elapsed_ms = 0;
-  {
-    const ProgressDisplay display(context.connection, {.label = "Rekeying"});
-    report = context.connection.Rekey();
-    elapsed_ms = display.elapsed_ms();
-  }
+  const auto [report, elapsed_ms] =
+      WithProgress(context.connection, {.label = "Rekeying"},
+                   [&](Connection& connection) { return connection.Rekey(); });
   PrintOutcome(context.arguments.format,
                fmt::format("Rewrote {}, {}, under new keys{}.",
                            FormatCount(report.files_rewritten, "partition"),

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/dask_child.h"
+#include "cli/data_text.h"
 #include "cli/interrupts.h"
 #include "cli/output.h"
 #include "drumlin/object_storage.h"
@@ -58,6 +59,8 @@ ExitStatus Main(int argc, char** argv) {
     const std::variant<Arguments, ExitStatus> parsed = ParseArguments(argc, argv);
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
     const auto& arguments = std::get<Arguments>(parsed);
+    SetCsvStyle({.spreadsheet_safe = arguments.spreadsheet_safe,
+                 .on_terminal = isatty(STDOUT_FILENO) != 0});
     return std::visit([&](const auto& command) { return RunCommand(command, arguments); },
                       arguments.command);
   } catch (const OutputClosed&) {

@@ -2,10 +2,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/data_text.h"
 #include "cli/measure_baseline.h"
 #include "cli/measure_text.h"
 #include "cli/output.h"
@@ -13,6 +13,7 @@
 #include "cli/report_file.h"
 #include "cli/script_input.h"
 #include "cli/text_page.h"
+#include "drumlin/plain_text.h"
 #include "drumlin/report.h"
 
 namespace drumlin::cli {
@@ -20,22 +21,9 @@ namespace {
 
 constexpr size_t kMostRegressions = 20;
 
-// As a POSIX shell would take it.
 std::string CommandText(const std::vector<std::string>& words) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
-  };
   std::string text = "drumlin";
-  for (const std::string& word : words) {
-    if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-      text += " " + word;
-      continue;
-    }
-    text += " '";
-    for (const char letter : word) text += letter == '\'' ? R"('\'')" : std::string(1, letter);
-    text += "'";
-  }
+  for (const std::string& word : words) text += " " + ShellWord(word);
   return text;
 }
 
@@ -48,7 +36,7 @@ Measurement Measure(const MeasureCommand& command, const Context& context) {
 }
 
 std::string Formatted(const Measurement& measurement, Format format) {
-  if (format == Format::kJson) return ToJson(measurement) + "\n";
+  if (format == Format::kJson) return JsonLine(ToJson(measurement));
   if (format == Format::kCsv) return MeasurementCsv(measurement);
   return MeasurementText(measurement, PageWidth(), Painter(STDOUT_FILENO));
 }

@@ -5,21 +5,21 @@
 
 namespace drumlin::cli {
 
+std::vector<JsonMember> MembersOf(const std::vector<Figure>& figures) {
+  std::vector<JsonMember> members;
+  members.reserve(figures.size());
+  for (const Figure& figure : figures) members.emplace_back(figure.name, figure.json);
+  return members;
+}
+
 void PrintOutcome(Format format, const std::string& sentence, const std::vector<Figure>& figures,
                   CsvHeader header) {
-  std::vector<std::string> names;
-  std::vector<std::string> fields;
-  std::vector<JsonMember> members;
-  for (const Figure& figure : figures) {
-    names.emplace_back(figure.name);
-    fields.push_back(figure.csv);
-    members.emplace_back(figure.name, figure.json);
-  }
   if (format == Format::kTable) WriteOutput(EscapeControls(sentence) + "\n");
-  if (format == Format::kCsv) {
-    WriteOutput((header == CsvHeader::kPrint ? CsvLine(names) : "") + CsvLine(fields));
-  }
-  if (format == Format::kJson) WriteOutput(JsonObject(members) + "\n");
+  if (format == Format::kJson) WriteOutput(JsonObject(MembersOf(figures)) + "\n");
+  if (format != Format::kCsv) return;
+  CsvRecord record;
+  for (const Figure& figure : figures) record.emplace_back(figure.name, figure.csv);
+  WriteOutput((header == CsvHeader::kPrint ? CsvNames(record) : "") + CsvValues(record));
 }
 
 }  // namespace drumlin::cli

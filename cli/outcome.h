@@ -8,13 +8,18 @@
 #include <vector>
 
 #include "cli/arguments.h"
+#include "cli/csv_record.h"
 #include "cli/data_text.h"
 
 namespace drumlin::cli {
 
 struct Figure {
   static Figure Text(std::string_view name, const std::string& text) {
-    return {name, text, JsonString(text)};
+    return {name, CsvText(text), JsonString(text)};
+  }
+  static Figure Null(std::string_view name) { return {name, "", "null"}; }
+  static Figure TextOrNull(std::string_view name, const std::string& text) {
+    return text.empty() ? Null(name) : Text(name, text);
   }
   static Figure Bare(std::string_view name, const std::string& text) { return {name, text, text}; }
   static Figure Count(std::string_view name, uint64_t count) {
@@ -25,9 +30,11 @@ struct Figure {
   }
 
   std::string_view name;
-  std::string csv;
+  std::string csv;  // Quoted already.
   std::string json;
 };
+
+std::vector<JsonMember> MembersOf(const std::vector<Figure>& figures);
 
 // A CSV record that follows another of its kind has no header.
 enum class CsvHeader : uint8_t { kPrint, kOmit };

@@ -18,13 +18,6 @@ double Share(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string IndentedText(TextTable& table, const std::vector<TextTable::Row>& rows) {
-  for (const TextTable::Row& row : rows) table.Measure(row);
-  std::string text = table.Head(kIndent);
-  for (const TextTable::Row& row : rows) text += table.Line(row, kIndent);
-  return text;
-}
-
 std::string PredicateTable(const TableProfile& scan, int descriptor) {
   TextTable table({{"predicate"},
                    {"partitions pruned", true},
@@ -39,7 +32,7 @@ std::string PredicateTable(const TableProfile& scan, int descriptor) {
                     FormatCount(predicate.partitions_pruned), FormatCount(predicate.blocks_pruned),
                     FormatCount(predicate.rows_in), FormatCount(predicate.rows_out)});
   }
-  return IndentedText(table, rows);
+  return table.Draw(rows, kIndent);
 }
 
 std::string BatchTable(const TableProfile& scan, int descriptor) {
@@ -51,7 +44,7 @@ std::string BatchTable(const TableProfile& scan, int descriptor) {
     rows.push_back({batch.device, FormatCount(batch.partitions), FormatBytes(batch.bytes),
                     FormatBytes(batch.bytes_copied), EscapeControls(batch.reason)});
   }
-  return IndentedText(table, rows);
+  return table.Draw(rows, kIndent);
 }
 
 std::string ScanText(const TableProfile& scan, int descriptor) {
@@ -98,7 +91,7 @@ std::string WorkerText(const StatementProfile& profile, int descriptor) {
          fmt::format("{:.0f}%", 100 * Share(worker.bytes_from_cache, worker.bytes_scanned)),
          FormatCount(worker.tasks_stolen), FormatBytes(worker.bytes_stolen)});
   }
-  return title + IndentedText(table, rows);
+  return title + table.Draw(rows, kIndent);
 }
 
 std::string SpillText(const StatementProfile& profile, int descriptor) {

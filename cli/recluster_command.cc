@@ -5,13 +5,10 @@
 namespace drumlin::cli {
 
 ExitStatus Run(const ReclusterCommand& command, const Context& context) {
-  ReclusterReport report;
-  double elapsed_ms = 0;
-  {
-    const ProgressDisplay display(context.connection, {.label = "Reclustering"});
-    report = context.connection.Recluster(command.table, command.settings);
-    elapsed_ms = display.elapsed_ms();
-  }
+  const auto [report, elapsed_ms] =
+      WithProgress(context.connection, {.label = "Reclustering"}, [&](Connection& connection) {
+        return connection.Recluster(command.table, command.settings);
+      });
   std::vector<Figure> figures = FiguresOfRewrite(report);
   figures.push_back(Figure::Bare("elapsed_ms", JsonNumber(elapsed_ms)));
   PrintOutcome(context.arguments.format, DescribeRewrite(report), figures);

@@ -7,14 +7,6 @@
 namespace drumlin::cli {
 namespace {
 
-std::string JsonStringOrNull(const std::string& text) {
-  return text.empty() ? "null" : JsonString(text);
-}
-
-Figure TextOrNull(std::string_view name, const std::string& text) {
-  return {name, text, JsonStringOrNull(text)};
-}
-
 std::string CommitAsJson(const DivergedCommit& commit) {
   return JsonObject({{"version", std::to_string(commit.version)},
                      {"committed_on", JsonString(commit.committed_on)},
@@ -58,10 +50,10 @@ std::string DescribeRefresh(const RefreshReport& report, bool dry_run) {
 std::vector<Figure> FiguresOfRefresh(const RefreshReport& report) {
   return {Figure::Text("source", report.source),
           Figure::Text("target", report.target),
-          TextOrNull("group", report.group),
+          Figure::TextOrNull("group", report.group),
           Figure::Bare("epoch", std::to_string(report.epoch)),
           Figure::Bare("version", std::to_string(report.version)),
-          TextOrNull("primary_snapshot_time", report.primary_snapshot_time),
+          Figure::TextOrNull("primary_snapshot_time", report.primary_snapshot_time),
           Figure::Count("commits", report.commits),
           Figure::Count("tables", report.tables),
           Figure::Count("files_copied", report.files_copied),
@@ -75,10 +67,7 @@ std::vector<Figure> FiguresOfRefresh(const RefreshReport& report) {
 }
 
 std::string ScheduledRefreshAsJson(const RefreshReport& report) {
-  std::vector<JsonMember> members;
-  for (const Figure& figure : FiguresOfRefresh(report)) {
-    members.emplace_back(figure.name, figure.json);
-  }
+  std::vector<JsonMember> members = MembersOf(FiguresOfRefresh(report));
   members.emplace_back("error", JsonStringOrNull(report.error));
   return JsonObject(members);
 }

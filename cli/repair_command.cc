@@ -9,7 +9,6 @@
 #include "cli/data_text.h"
 #include "cli/output.h"
 #include "cli/quantities.h"
-#include "cli/result_printer.h"
 #include "cli/text_table.h"
 
 namespace drumlin::cli {
@@ -44,12 +43,8 @@ std::string History(const RepairRow& row, size_t column) {
 
 std::string Draw(std::vector<TextTable::Heading> headings,
                  const std::vector<TextTable::Row>& rows) {
-  TextTable table(std::move(headings), Painter(STDOUT_FILENO));
-  for (const TextTable::Row& row : rows) table.Measure(row);
-  if (const std::optional<size_t> width = TerminalWidth(STDOUT_FILENO)) table.FitTo(*width);
-  std::string text = table.Head();
-  for (const TextTable::Row& row : rows) text += table.Line(row);
-  return text;
+  return TextTable(std::move(headings), Painter(STDOUT_FILENO))
+      .Draw(rows, {}, TerminalWidth(STDOUT_FILENO));
 }
 
 std::string RowsText(const RepairReport& report) {
@@ -110,9 +105,9 @@ std::string Csv(const RepairReport& report) {
     for (const Stage& stage : kStages) {
       RepairRow::Values values = row.*stage.values;
       values.resize(report.columns.size());
-      for (const std::optional<std::string>& value : values) {
+      for (size_t c = 0; c < values.size(); ++c) {
         text += ',';
-        if (value) AppendCsvField(*value, text);
+        if (values[c]) AppendCsvValue(report.columns[c].family, *values[c], text);
       }
     }
     text += '\n';
@@ -157,7 +152,7 @@ std::string Json(const RepairReport& report) {
                      {"missing_target", report.missing_target},
                      {"already_undone", report.already_undone},
                      {"applied", JsonBoolean(applied)},
-                     {"statement_id", applied ? JsonString(report.statement_id) : "null"},
+                     {"statement_id", JsonStringOrNull(report.statement_id)},
                      {"partitions_rewritten", report.partitions_rewritten},
                      {"partitions_removed", report.partitions_removed},
                      {"table_rows", JsonObject({{"now", report.table_rows_now},

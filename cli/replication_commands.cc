@@ -26,27 +26,20 @@ void PrintCommits(const std::vector<DivergedCommit>& commits) {
   for (const DivergedCommit& commit : commits) {
     std::string statement = commit.statement;
     std::ranges::replace(statement, '\n', ' ');
-    table.Measure(rows.emplace_back(
-        TextTable::Row{std::to_string(commit.version), commit.committed_on, commit.statement_id,
-                       EscapeControls(fmt::to_string(fmt::join(commit.tables, ", "))),
-                       EscapeControls(statement)}));
+    rows.push_back({std::to_string(commit.version), commit.committed_on, commit.statement_id,
+                    EscapeControls(fmt::to_string(fmt::join(commit.tables, ", "))),
+                    EscapeControls(statement)});
   }
-  table.FitTo(kCommitListWidth);
-  std::string text = table.Head();
-  for (const TextTable::Row& row : rows) text += table.Line(row);
-  WriteOutput(text);
+  WriteOutput(table.Draw(rows, {}, kCommitListWidth));
 }
 
 }  // namespace
 
 ExitStatus Run(const ReplicateCommand& command, const Context& context) {
-  RefreshReport report;
-  double elapsed_ms = 0;
-  {
-    const ProgressDisplay display(context.connection, {.label = "Replicating"});
-    report = context.connection.Replicate(command.target, command.settings);
-    elapsed_ms = display.elapsed_ms();
-  }
+  const auto [report, elapsed_ms] =
+      WithProgress(context.connection, {.label = "Replicating"}, [&](Connection& connection) {
+        return connection.Replicate(command.target, command.settings);
+      });
   const Format format = context.arguments.format;
   std::vector<Figure> figures = FiguresOfRefresh(report);
   figures.push_back(Figure::Bare("dry_run", JsonBoolean(command.settings.dry_run)));

@@ -23,11 +23,6 @@ constexpr size_t kEdgeRows = 20;
 constexpr size_t kPageCells = size_t{1} << 20;
 constexpr size_t kPageBytes = size_t{16} << 20;
 
-bool IsNumber(TypeFamily family) {
-  return family == TypeFamily::kInteger || family == TypeFamily::kDecimal ||
-         family == TypeFamily::kFloating;
-}
-
 template <typename Visitor>
 void ForEachRow(Result& result, OutputBuffer& out, Visitor visit) {
   while (const std::optional<ResultBatch> batch = result.Next()) {
@@ -39,8 +34,10 @@ void ForEachRow(Result& result, OutputBuffer& out, Visitor visit) {
 }
 
 void PrintCsv(Result& result, OutputBuffer& out) {
+  const std::vector<ResultColumn>& columns = result.columns();
   std::vector<std::string> names;
-  for (const ResultColumn& column : result.columns()) names.push_back(column.name);
+  names.reserve(columns.size());
+  for (const ResultColumn& column : columns) names.push_back(column.name);
   out.text() += CsvLine(names);
   std::string cell;
   ForEachRow(result, out, [&](const ResultBatch& batch, size_t row) {
@@ -49,7 +46,7 @@ void PrintCsv(Result& result, OutputBuffer& out) {
       if (batch.IsNull(row, c)) continue;
       cell.clear();
       batch.AppendText(row, c, cell);
-      AppendCsvField(cell, out.text());
+      AppendCsvValue(columns[c].family, cell, out.text());
     }
     out.text() += '\n';
   });
@@ -158,7 +155,7 @@ void PrintStatus(Result& result, OutputBuffer& out) {
   ForEachRow(result, out, [&](const ResultBatch& batch, size_t row) {
     for (size_t c = 0; c < result.columns().size(); ++c) {
       const ResultColumn& column = result.columns()[c];
-      if (IsNumber(column.family)) out.text() += column.name + ": ";
+      if (IsNumber(column.family)) out.text() += EscapeControls(column.name) + ": ";
       out.text() += EscapeControls(batch.Text(row, c).value_or("")) + "\n";
     }
   });
@@ -187,21 +184,6 @@ void Print(Result& result, const PrintOptions& options, OutputBuffer& out) {
 }
 
 }  // namespace
-
-void AppendJsonValue(TypeFamily family, std::string& text, std::string& out) {
-  if (family == TypeFamily::kFloating && (text == "NaN" || text.ends_with("inf"))) {
-    out += text == "NaN" ? "\"NaN\"" : text == "inf" ? "\"Infinity\"" : "\"-Infinity\"";
-  } else if (IsNumber(family) || family == TypeFamily::kBoolean) {
-    out += text;
-    // Readers take bare digits for an integer, which has no negative zero.
-    if (family == TypeFamily::kFloating && text.find_first_of(".e") == std::string::npos) {
-      out += ".0";
-    }
-  } else {
-    if (family == TypeFamily::kTimestamp) std::ranges::replace(text, ' ', 'T');
-    AppendJsonString(text, out);
-  }
-}
 
 void PrintResult(Result& result, const PrintOptions& options) {
   OutputBuffer out;

@@ -15,7 +15,4 @@ struct PrintOptions {
 
 void PrintResult(Result& result, const PrintOptions& options);
 
-// A value that is not NULL, from its `text`, which this may change.
-void AppendJsonValue(TypeFamily family, std::string& text, std::string& out);
-
 }  // namespace drumlin::cli

@@ -65,13 +65,9 @@ bool ReportRefreshes(const Context& context, const std::vector<RefreshReport>& r
 }
 
 ExitStatus MaintainOnce(const Context& context, bool is_first) {
-  MaintenanceReport report;
-  double elapsed_ms = 0;
-  {
-    const ProgressDisplay display(context.connection, {.label = "Maintaining"});
-    report = context.connection.Maintain();
-    elapsed_ms = display.elapsed_ms();
-  }
+  const auto [report, elapsed_ms] =
+      WithProgress(context.connection, {.label = "Maintaining"},
+                   [&](Connection& connection) { return connection.Maintain(); });
   const bool was_idle = report.files_deleted == 0 && report.tables_purged == 0 &&
                         report.cached_results_deleted == 0 && report.rewrites.empty() &&
                         report.refreshes.empty() && !report.snapshot_version;

@@ -37,7 +37,7 @@ std::string DescribeRewrite(const ReclusterReport& report) {
 
 std::vector<Figure> FiguresOfRewrite(const ReclusterReport& report) {
   const auto keyed = [&](const Figure& figure) {
-    return report.key.empty() ? Figure{figure.name, "", "null"} : figure;
+    return report.key.empty() ? Figure::Null(figure.name) : figure;
   };
   return {Figure::Text("table", report.table),
           keyed(Figure::Text("key", report.key)),
@@ -54,11 +54,7 @@ std::vector<Figure> FiguresOfRewrite(const ReclusterReport& report) {
 }
 
 std::string RewriteAsJson(const ReclusterReport& report) {
-  std::vector<JsonMember> members;
-  for (const Figure& figure : FiguresOfRewrite(report)) {
-    members.emplace_back(figure.name, figure.json);
-  }
-  return JsonObject(members);
+  return JsonObject(MembersOf(FiguresOfRewrite(report)));
 }
 
 }  // namespace drumlin::cli

@@ -66,7 +66,8 @@ void AddSql(CommandLine& line) {
 void AddExport(CommandLine& line) {
   auto [app, command] =
       line.Add<ExportCommand>("export", "Write a table to a Parquet, CSV or Arrow file",
-                              "  drumlin export shop orders orders.parquet");
+                              "  drumlin export shop orders orders.parquet\n"
+                              "  drumlin export shop orders orders.csv --spreadsheet-safe");
   AddOperand(app, "TABLE", command.table, "The table to write");
   AddOperand(app, "FILE", command.file,
              "Its extension gives the format: .parquet, .csv, .tsv, .csv.gz, .csv.zst or .arrow");

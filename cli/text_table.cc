@@ -28,7 +28,8 @@ void TextTable::Measure(const Row& row) {
 
 size_t TextTable::LineWidth() const {
   size_t width = hidden_begin_ < hidden_end_ ? 1 + kGap.size() : 0;
-  for (size_t c = 0; c < widths_.size(); ++c) width += IsHidden(c) ? 0 : widths_[c] + kGap.size();
+  for (size_t c = 0; c < hidden_begin_; ++c) width += widths_[c] + kGap.size();
+  for (size_t c = hidden_end_; c < widths_.size(); ++c) width += widths_[c] + kGap.size();
   return width - kGap.size();
 }
 
@@ -43,6 +44,11 @@ size_t TextTable::FitTo(size_t width) {
   };
   cap_text(kLeastCutWidth);
   hidden_begin_ = hidden_end_ = (widths_.size() + 1) / 2;
+  // No more columns than the line has characters can show at either end.
+  if (hidden_begin_ > width + 1) {
+    hidden_begin_ = width + 1;
+    hidden_end_ = widths_.size() - hidden_begin_;
+  }
   while (LineWidth() > width && hidden_end_ - hidden_begin_ + 1 < widths_.size()) {
     const size_t shown_at_end = widths_.size() - hidden_end_;
     if (shown_at_end >= hidden_begin_) {
@@ -74,6 +80,15 @@ std::string TextTable::Join(const std::vector<Cell>& cells, std::string_view ind
     blanks += kGap.size() + (headings_[c].align_right ? 0 : padding);
   }
   return line + "\n";
+}
+
+std::string TextTable::Draw(const std::vector<Row>& rows, std::string_view indent,
+                            std::optional<size_t> width) {
+  for (const Row& row : rows) Measure(row);
+  if (width) FitTo(*width);
+  std::string text = Head(indent);
+  for (const Row& row : rows) text += Line(row, indent);
+  return text;
 }
 
 std::string TextTable::Head(std::string_view indent) const {

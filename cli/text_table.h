@@ -28,6 +28,10 @@ class TextTable {
   // A table of one column is left whole. Returns the number of columns that it hid.
   size_t FitTo(size_t width);
 
+  // Measures the rows, fits them to any `width`, and gives them under the heading.
+  std::string Draw(const std::vector<Row>& rows, std::string_view indent = {},
+                   std::optional<size_t> width = std::nullopt);
+
   // Each gives whole lines, which start with `indent`.
   std::string Head(std::string_view indent = {}) const;
   std::string Line(const Row& row, std::string_view indent = {}) const;

@@ -41,14 +41,6 @@ void NoticeSkipped(const std::vector<std::string>& paths) {
   }
 }
 
-// Gives what `work` gives, and its time, under a progress display.
-template <typename Work>
-auto WithProgress(const Context& context, ProgressDisplay::Options options, Work work) {
-  const ProgressDisplay display(context.connection, std::move(options));
-  auto report = work(context.connection);
-  return std::pair(std::move(report), display.elapsed_ms());
-}
-
 // The only text that an error of a load can point into is its key.
 template <typename Load>
 LoadReport PointingIntoKey(const LoadSettings& settings, Load load) {
@@ -63,8 +55,8 @@ LoadReport PointingIntoKey(const LoadSettings& settings, Load load) {
 }  // namespace
 
 ExitStatus Run(const LoadCommand& command, const Context& context) {
-  const auto [report, elapsed_ms] =
-      WithProgress(context, {.label = "Loading " + command.table}, [&](Connection& connection) {
+  const auto [report, elapsed_ms] = WithProgress(
+      context.connection, {.label = "Loading " + command.table}, [&](Connection& connection) {
         return PointingIntoKey(command.settings, [&] {
           return connection.LoadFiles(command.table, command.files, command.settings);
         });
@@ -93,14 +85,15 @@ ExitStatus Run(const GenerateCommand& command, const Context& context) {
   const std::string table = command.table.value_or(command.dataset);
   // Making the rows of a sorted load is half of its work.
   const uint64_t steps = command.settings.cluster_by ? 2 * rows : rows;
-  const auto [report, elapsed_ms] = WithProgress(
-      context, {.label = "Generating " + table, .total_rows = steps}, [&](Connection& connection) {
-        ArrowArrayStream stream{};
-        GenerateDataset(command.dataset, rows, command.seed, &stream);
-        return PointingIntoKey(command.settings, [&] {
-          return connection.LoadStream(table, &stream, command.settings);
-        });
-      });
+  const auto [report, elapsed_ms] =
+      WithProgress(context.connection, {.label = "Generating " + table, .total_rows = steps},
+                   [&](Connection& connection) {
+                     ArrowArrayStream stream{};
+                     GenerateDataset(command.dataset, rows, command.seed, &stream);
+                     return PointingIntoKey(command.settings, [&] {
+                       return connection.LoadStream(table, &stream, command.settings);
+                     });
+                   });
   PrintOutcome(
       context.arguments.format,
       "Generated " + FormatCount(report.rows, "row") + " " + Destination(report, elapsed_ms),
@@ -110,8 +103,10 @@ ExitStatus Run(const GenerateCommand& command, const Context& context) {
 
 ExitStatus Run(const ExportCommand& command, const Context& context) {
   const auto [report, elapsed_ms] = WithProgress(
-      context, {.label = "Exporting " + command.table},
-      [&](Connection& connection) { return connection.Export(command.table, command.file); });
+      context.connection, {.label = "Exporting " + command.table}, [&](Connection& connection) {
+        return connection.Export(command.table, command.file,
+                                 {.spreadsheet_safe = context.arguments.spreadsheet_safe});
+      });
   PrintOutcome(
       context.arguments.format,
       fmt::format("Exported {} to {} in {}: {}.", FormatCount(report.rows, "row"), command.file,

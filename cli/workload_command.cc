@@ -72,6 +72,7 @@ ExitStatus Run(const WorkloadCommand& command, const Context& context) {
                     fmt::format("--format={}", FormatName(context.arguments.format)),
                     fmt::format("--threads={}", context.arguments.options.threads)},
   };
+  if (context.arguments.spreadsheet_safe) call.arguments.emplace_back("--spreadsheet-safe");
   if (command.dialect) call.arguments.push_back("--dialect=" + *command.dialect);
   AddHistoryOptions(command.csv, call.arguments);
   for (const ResultColumn& column : table.columns) {

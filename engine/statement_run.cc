@@ -6,6 +6,7 @@
 
 #include "core/cancellation.h"
 #include "core/error.h"
+#include "core/limits.h"
 #include "engine/cluster/cluster_use.h"
 #include "engine/lookup.h"
 #include "engine/statement_id.h"
@@ -130,7 +131,10 @@ QualifiedName StatementRun::Qualify(const syntax::TableName& name) const {
 
 QualifiedName StatementRun::QualifyArgument(std::string_view name) const {
   if (name.empty()) Fail(ErrorKind::kUsage, "the table's name is empty");
-  if (name.find_first_of("./\"") == std::string_view::npos) return Qualify({{std::string(name)}});
+  if (name.find_first_of("./\"") == std::string_view::npos) {
+    CheckName("the table's name", name);
+    return Qualify({{std::string(name)}});
+  }
   try {
     return Qualify(syntax::ParseTableName(name));
   } catch (const Error& error) {

@@ -5,10 +5,11 @@
 namespace drumlin {
 
 ExportReport ExportTable(StatementRun& run, std::string_view table_name, const std::string& path,
-                         const ExportSettings& /*settings*/) {
+                         const ExportSettings& settings) {
   const std::shared_ptr<const StoredTable> table =
       run.RequireTable(run.QualifyArgument(table_name));
-  const std::unique_ptr<FileWriter> writer = CreateFileWriter(path, table->schema());
+  const std::unique_ptr<FileWriter> writer =
+      CreateFileWriter(path, table->schema(), settings.spreadsheet_safe);
   run.StartQuery(std::make_shared<const Plan>(
       Plan{.step = ScanPlan{.table = table}, .schema = table->schema()}));
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "engine/lookup.h"
 #include "planner/plan_builder.h"
@@ -12,9 +13,6 @@
 
 namespace drumlin {
 namespace {
-
-// Each level takes as much of the stack as a statement does.
-constexpr size_t kMaxNesting = 32;
 
 PlanPtr NameColumns(PlanPtr plan, const std::vector<std::string>& names, size_t position) {
   Schema schema = plan->schema;
@@ -58,8 +56,9 @@ void ViewPlanner::CheckNesting(const ViewSummary& view, size_t mention) const {
     FailAt(mention, ErrorKind::kBinding, "a view cannot read itself: {}{}", cycle,
            DisplayName(view.name));
   }
-  if (frames_.size() >= kMaxNesting) {
-    FailAt(mention, ErrorKind::kUnsupported, "views are nested more than {} deep", kMaxNesting);
+  if (frames_.size() >= kMaxViewDepth) {
+    FailAt(mention, ErrorKind::kUnsupported, "views are nested too deeply: the limit is {}",
+           kMaxViewDepth);
   }
 }
 
@@ -78,6 +77,13 @@ syntax::QueryPtr ViewPlanner::Parse(const ViewSummary& view, size_t mention) {
 }
 
 PlanPtr ViewPlanner::PlanWithin(const Frame& frame, const syntax::Query& query) {
+  mentions_ = frames_.empty() ? 0 : mentions_ + 1;
+  if (mentions_ > kMaxViewMentions) {
+    Fail(ErrorKind::kUnsupported,
+         "view \"{}\" is too large once its views are written out: the limit is {} mentions of "
+         "views; keep a part of it in a table",
+         DisplayName(frames_.front().view.name), LimitText(kMaxViewMentions));
+  }
   frames_.push_back(frame);
   PlanPtr plan;
   try {

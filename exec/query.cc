@@ -4,9 +4,11 @@
 
 #include <list>
 
+#include "core/stack_room.h"
 #include "exec/batch_stream.h"
 #include "exec/scan/scan.h"
 #include "exec/step_delegate.h"
+#include "planner/plan_extent.h"
 
 namespace drumlin {
 namespace {
@@ -57,6 +59,12 @@ struct StepSetting {
   ExecutionOptions options;
 };
 
+size_t AdmittedLevels(const PlanPtr& plan) {
+  const size_t levels = PlanGauge().Measure(plan).levels;
+  RequireStack(levels);
+  return levels;
+}
+
 // Adds to `settings` in the order of a profile's steps: each before its inputs.
 OperatorPtr Start(const Plan& plan, const Plan& query, const ExecutionOptions& options,
                   std::list<StepSetting>& settings) {
@@ -89,7 +97,14 @@ struct Query::State {
   State(PlanPtr query_plan, const ExecutionOptions& query_options, uint64_t max_rows)
       : plan(std::move(query_plan)), options(query_options), stream(*root, max_rows) {}
 
+  // A result may be read on another thread than the one that planned it.
+  void CheckMayAdvance() const {
+    CheckNotCancelled(options);
+    RequireStack(levels);
+  }
+
   PlanPtr plan;
+  const size_t levels = AdmittedLevels(plan);
   ExecutionOptions options;
   std::list<StepSetting> settings;
   OperatorPtr root = Start(*plan, *plan, options, settings);
@@ -102,12 +117,12 @@ Query::Query(PlanPtr plan, const ExecutionOptions& options, uint64_t max_rows)
 Query::~Query() = default;
 
 std::optional<Batch> Query::Next() {
-  CheckNotCancelled(state_->options);
+  state_->CheckMayAdvance();
   return state_->stream.Next();
 }
 
 std::optional<PackedBatch> Query::NextPacked() {
-  CheckNotCancelled(state_->options);
+  state_->CheckMayAdvance();
   return state_->stream.NextPacked();
 }
 

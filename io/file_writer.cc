@@ -163,27 +163,31 @@ class IpcWriter final : public StreamWriter {
 
 class CsvWriter final : public StreamWriter {
  public:
-  CsvWriter(const std::string& path, const Schema& schema, FileKind kind)
+  CsvWriter(const std::string& path, const Schema& schema, FileKind kind, bool spreadsheet_safe)
       : StreamWriter(path, schema, kind.compression),
-        delimiter_(kind.format == FileFormat::kTsv ? '\t' : ',') {
-    Ensure(sink()->Write(PrintCsvHeader(schema, delimiter_)));
+        style_{kind.format == FileFormat::kTsv ? '\t' : ',', spreadsheet_safe} {
+    Ensure(sink()->Write(PrintCsvHeader(schema, style_)));
   }
 
  private:
   void WritePiece(const Batch& batch, size_t /*bytes*/) override {
-    Ensure(sink()->Write(PrintCsvRows(batch, delimiter_)));
+    Ensure(sink()->Write(PrintCsvRows(batch, style_)));
   }
 
-  char delimiter_;
+  CsvStyle style_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileWriter> CreateFileWriter(const std::string& path, const Schema& schema) {
+std::unique_ptr<FileWriter> CreateFileWriter(const std::string& path, const Schema& schema,
+                                             bool spreadsheet_safe) {
   const std::optional<FileKind> kind = KindByExtension(path);
   if (!kind) {
     Fail(ErrorKind::kUsage, "{}: unknown format; the known extensions are {}", path,
          kKnownExtensions);
+  }
+  if (spreadsheet_safe && kind->format != FileFormat::kCsv && kind->format != FileFormat::kTsv) {
+    Fail(ErrorKind::kUsage, "{}: only a CSV or TSV file can be made safe for spreadsheets", path);
   }
   switch (kind->format) {
     case FileFormat::kParquet:
@@ -195,7 +199,7 @@ std::unique_ptr<FileWriter> CreateFileWriter(const std::string& path, const Sche
     case FileFormat::kTsv:
       break;
   }
-  return std::make_unique<CsvWriter>(path, schema, *kind);
+  return std::make_unique<CsvWriter>(path, schema, *kind, spreadsheet_safe);
 }
 
 }  // namespace drumlin

@@ -23,7 +23,8 @@ class FileWriter {
 
 // The format follows the extension: .parquet; .csv or .tsv, with .gz or .zst after it or not;
 // .arrow, .feather or .ipc for an Arrow file, and .arrows for an Arrow stream. Any other throws
-// kUsage.
-std::unique_ptr<FileWriter> CreateFileWriter(const std::string& path, const Schema& schema);
+// kUsage, as does `spreadsheet_safe` for a format that is not text.
+std::unique_ptr<FileWriter> CreateFileWriter(const std::string& path, const Schema& schema,
+                                             bool spreadsheet_safe = false);
 
 }  // namespace drumlin

@@ -9,6 +9,7 @@
 
 #include "core/ascii.h"
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 #include "io/conversion.h"
@@ -20,6 +21,7 @@ namespace {
 // Gives every column a name of its own.
 void MendNames(Input& input) {
   if (input.columns.empty()) Fail(ErrorKind::kData, "{}: there is no column", input.name);
+  CheckTableColumns(input.name, input.columns.size());
   std::unordered_set<std::string> taken;
   std::vector<size_t> to_rename;
   for (size_t i = 0; i < input.columns.size(); ++i) {
@@ -28,13 +30,16 @@ void MendNames(Input& input) {
       Fail(ErrorKind::kData, "{}: the name of column {}, {}, is not valid UTF-8", input.name, i + 1,
            QuoteValue(name));
     }
+    CheckName(fmt::format("{}: the name of column {}", input.name, i + 1), name);
     if (name.empty() || !taken.insert(FoldName(name)).second) to_rename.push_back(i);
   }
+  std::unordered_map<std::string, int> last_numbers;
   for (const size_t i : to_rename) {
     const std::string old_name = input.columns[i].name;
     const std::string stem = old_name.empty() ? fmt::format("column{}", i + 1) : old_name;
     std::string& name = input.columns[i].name = stem;
-    for (int n = 2; !taken.insert(FoldName(name)).second; ++n) name = fmt::format("{}_{}", stem, n);
+    int& number = last_numbers.try_emplace(FoldName(stem), 1).first->second;
+    while (!taken.insert(FoldName(name)).second) name = fmt::format("{}_{}", stem, ++number);
     if (!input.has_names) continue;
     const std::string cause = old_name.empty() ? "has no name" : "repeats an earlier one's name";
     input.notices.push_back(fmt::format("column {} {}, and loads as \"{}\"", i + 1, cause, name));

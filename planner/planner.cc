@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "planner/binding/assignment.h"
 #include "planner/binding/expression_binder.h"
@@ -40,6 +41,12 @@ class RowShaper {
 
   // Each value converts straight to its column's type, so rows need no type in common.
   PlanPtr FromValues(const syntax::Values& values, QueryBinder& queries) const {
+    if (values.rows.size() * target_.size() > kMaxInsertedValues) {
+      FailAt(values.rows.front().position, ErrorKind::kUnsupported,
+             "{} rows of this table are too many for one INSERT: the limit is {} values, with "
+             "those of the columns that it leaves out",
+             LimitText(values.rows.size()), LimitText(kMaxInsertedValues));
+    }
     ValuesPlan step;
     step.rows.reserve(values.rows.size());
     for (const syntax::ValuesRow& row : values.rows) {

@@ -41,4 +41,11 @@ Html NotesAndSkipped(const std::vector<std::string>& notes,
                  /*open=*/skipped.size() <= kMostSkippedShownOpen));
 }
 
+Html SkippedWarning(const std::vector<Advice::SkippedQuery>& skipped) {
+  if (skipped.empty()) return {};
+  return Point(Tone::kWarning,
+               Markup(R"(The figures leave out <a href="#skipped">{} skipped {}</a>.)",
+                      FormatCount(skipped.size()), skipped.size() == 1 ? "query" : "queries"));
+}
+
 }  // namespace drumlin::report

@@ -16,4 +16,7 @@ Html QuotedQueries(const std::vector<Advice::SkippedQuery>& queries);
 Html NotesAndSkipped(const std::vector<std::string>& notes,
                      const std::vector<Advice::SkippedQuery>& skipped);
 
+// The warning that leads to those skipped queries. Empty if there is none.
+Html SkippedWarning(const std::vector<Advice::SkippedQuery>& skipped);
+
 }  // namespace drumlin::report

@@ -5,13 +5,10 @@
 
 #include <algorithm>
 
+#include "drumlin/plain_text.h"
+
 namespace drumlin::report {
 namespace {
-
-// The line and paragraph separators, and the controls of the writing direction.
-bool ReordersLine(int code) {
-  return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
 
 size_t WidthOf(int code) { return code < 0x7f ? 1 : static_cast<size_t>(utf8proc_charwidth(code)); }
 
@@ -44,7 +41,7 @@ std::string EscapeControls(std::string_view text) {
       escaped += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
     } else if (code < ' ' || code == 0x7f) {
       escaped += fmt::format("\\x{:02x}", static_cast<uint8_t>(text[0]));
-    } else if ((code >= 0x80 && code < 0xa0) || ReordersLine(code)) {
+    } else if (IsControlCharacter(code)) {
       escaped += fmt::format("\\u{:04x}", code);
     } else {
       escaped += text.substr(0, bytes);

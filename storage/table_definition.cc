@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "kernels/chunk_encoder.h"
 #include "storage/partition/frame.h"
@@ -50,9 +51,11 @@ Schema TableDefinition::ToSchema() const {
 
 void TableDefinition::Validate() const {
   if (columns.empty()) Fail(ErrorKind::kBinding, "a table needs at least one column");
+  CheckTableColumns("the table", columns.size());
   std::unordered_set<std::string> names;
   uint32_t last_id = 0;
   for (const TableColumn& column : columns) {
+    CheckName("a column's name", column.name);
     if (!names.insert(FoldName(column.name)).second) {
       Fail(ErrorKind::kBinding, "two columns are named \"{}\"", column.name);
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "drumlin/plain_text.h"
 #include "engine/api/handle_guard.h"
 #include "planner/syntax/statement_splitter.h"
 
@@ -38,7 +39,7 @@ size_t AppendVisible(std::string_view text, std::string& out) {
         utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
                          static_cast<utf8proc_ssize_t>(text.size()), &code);
     const size_t length = bytes > 0 ? static_cast<size_t>(bytes) : 1;
-    const bool visible = bytes > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC;
+    const bool visible = bytes > 0 && !IsControlCharacter(code);
     out += visible ? text.substr(0, length) : " ";
     width += visible ? static_cast<size_t>(utf8proc_charwidth(code)) : 1;
     text.remove_prefix(length);

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "core/error.h"
+#include "drumlin/plain_text.h"
 #include "engine/remote/ownership.h"
 
 namespace drumlin {
@@ -67,8 +68,9 @@ uint64_t Fence::RequireOwner() {
       Fail(ErrorKind::kIo,
            "{0} can only be read: its store {1} belongs to the folder that was at {2} on host {3}. "
            "This one is a copy, or was replaced by a restore. Write through the owner, or, if that "
-           "is gone for good, run `drumlin init {0} --store {1} --adopt`",
-           folder_.path(), prefix_.url, owner.path, owner.host);
+           "is gone for good, run `drumlin init {4} --store {5} --adopt`",
+           folder_.path(), prefix_.url, owner.path, owner.host, ShellWord(folder_.path()),
+           ShellWord(prefix_.url));
     }
     own_record_ = name;
   }

@@ -1,6 +1,7 @@
 #include "engine/remote/remote_maintenance.h"
 
 #include "core/error.h"
+#include "drumlin/plain_text.h"
 #include "engine/remote/catalog_snapshots.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/timeline.h"
@@ -46,8 +47,8 @@ void RequireCatalogIsCurrent(CatalogFile& catalog, const StorePrefix& prefix,
   if (transaction && LastDiscardedVersion(transaction->sql()) >= names[0].version) return;
   Fail(ErrorKind::kIo,
        "{0} is an old copy: it is at version {1}, and {2} has a snapshot of version {3}. Run "
-       "`drumlin init NEW_FOLDER --store {2} --restore`",
-       catalog.folder().path(), version, prefix.url, names[0].version);
+       "`drumlin init NEW_FOLDER --store {4} --restore`",
+       catalog.folder().path(), version, prefix.url, names[0].version, ShellWord(prefix.url));
 }
 
 }  // namespace drumlin

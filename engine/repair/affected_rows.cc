@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "engine/changes/snapshot_diff.h"
+#include "planner/syntax/key.h"
 
 namespace drumlin {
 namespace {
@@ -27,9 +28,11 @@ Moment RequireStatement(const Storage::View& view, std::string_view id, bool bef
 void RefuseReplacement(const Storage::View& view, const TableSummary& table) {
   if (!view.TableIdAt(table.name, table.created_version - 1)) return;
   Fail(ErrorKind::kBinding,
-       "the statement replaced the whole table \"{0}\"; to get the earlier one back, rename this "
-       "one and run UNDROP TABLE {0}",
-       table.name.table);
+       "the statement replaced the whole table \"{}\"; to get the earlier one back, rename this "
+       "one and run UNDROP TABLE {}",
+       table.name.table,
+       DisplayName({syntax::SpellName(table.name.table), syntax::SpellName(table.name.schema),
+                    syntax::SpellName(table.name.database)}));
 }
 
 // Calls `visit` with the runs of changed rows that are no half of an update.

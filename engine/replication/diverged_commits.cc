@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "drumlin/plain_text.h"
 #include "storage/catalog/timeline.h"
 
 namespace drumlin {
@@ -65,8 +66,9 @@ void FailDiverged(const std::string& source, const std::string& target,
   }
   Fail(ErrorKind::kConflict,
        "{0} has {2} diverged {3} that {1} lacks, and a refresh would discard for good:{4}\n"
-       "Save what you need from {0}, then run `drumlin replicate {1} {0} --discard-diverged`",
-       target, source, commits.size(), commits.size() == 1 ? "commit" : "commits", list);
+       "Save what you need from {0}, then run `drumlin replicate {5} {6} --discard-diverged`",
+       target, source, commits.size(), commits.size() == 1 ? "commit" : "commits", list,
+       ShellWord(source), ShellWord(target));
 }
 
 }  // namespace drumlin

@@ -7,23 +7,16 @@
 #include <numeric>
 
 #include "engine/scan/scan_plan.h"
-#include "planner/syntax/grammar.h"
+#include "planner/syntax/key.h"
 
 namespace drumlin {
 namespace {
 
-bool IsBareName(const std::string& name) {
-  const auto is_start = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
-  const auto is_part = [&](char c) { return is_start(c) || c == '_' || (c >= '0' && c <= '9'); };
-  if (name.empty() || !is_start(name[0]) || !std::ranges::all_of(name, is_part)) return false;
-  syntax::TokenCursor tokens(name);
-  return tokens.AtName() && !syntax::AcceptLiteral(tokens);
-}
-
 std::vector<std::string> SelectItems(const ScanSettings& settings) {
   if (!settings.columns && !Aggregates(settings)) return {"*"};
   std::vector<std::string> items;
-  if (settings.columns) std::ranges::transform(*settings.columns, back_inserter(items), SpellName);
+  if (settings.columns)
+    std::ranges::transform(*settings.columns, back_inserter(items), syntax::SpellName);
   std::ranges::transform(settings.group_by, back_inserter(items), ClosingComments);
   std::ranges::transform(settings.aggregates, back_inserter(items), ClosingComments);
   if (items.empty()) items.emplace_back("NULL");
@@ -31,13 +24,6 @@ std::vector<std::string> SelectItems(const ScanSettings& settings) {
 }
 
 }  // namespace
-
-std::string SpellName(const std::string& name) {
-  if (IsBareName(name)) return name;
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
-}
 
 std::string ClosingComments(std::string_view text) {
   const auto has = [text](std::string_view mark) { return text.find(mark) != std::string::npos; };

@@ -8,9 +8,6 @@
 
 namespace drumlin {
 
-// In quotes only if it needs them.
-std::string SpellName(const std::string& name);
-
 // A part of a statement, after which more can be written even if it ends in a comment.
 std::string ClosingComments(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include "engine/scan/scan_text.h"
 #include "engine/time_travel.h"
 #include "planner/syntax/grammar.h"
+#include "planner/syntax/key.h"
 #include "storage/snapshot/loaded_table.h"
 
 namespace drumlin {
@@ -45,6 +46,7 @@ std::shared_ptr<const StoredTable> FindTable(StatementRun& run, const QualifiedN
 }
 
 std::string SpellTable(const QualifiedName& name, const Session& session) {
+  using syntax::SpellName;
   if (SameName(name.database, session.database) && SameName(name.schema, session.schema)) {
     return SpellName(name.table);
   }

@@ -1,15 +1,31 @@
 #include "engine/warehouses/compute.h"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <utility>
 
+#include "core/limits.h"
 #include "core/resident_limit.h"
+#include "core/stack_room.h"
 #include "engine/warehouses/own_arena.h"
 #include "engine/warehouses/thread_arena.h"
 #include "exec/offload/offload.h"
 
 namespace drumlin {
+namespace {
+
+// A worker takes on other work until half of its stack is used, and must then still have room for
+// the deepest plan. Pages that are never touched cost nothing.
+void GiveWorkersDeepStacks() {
+  constexpr size_t kBytes = size_t{16} << 20;
+  static_assert(kBytes / 2 > kStackReserveBytes + kMaxPlanLevels * kStackBytesPerLevel);
+  // Never destroyed, as workers may outlive every static object.
+  [[maybe_unused]] static const auto* const kControl =
+      new tbb::global_control(tbb::global_control::thread_stack_size, kBytes);
+}
+
+}  // namespace
 
 // The threads, and a bound on the freed memory that allocators keep for them.
 class Compute::Arena {
@@ -17,7 +33,9 @@ class Compute::Arena {
   explicit Arena(const Capacity& capacity)
       : threads_(capacity.threads),
         shared_(static_cast<int>(threads_)),
-        resident_(capacity.memory_bytes) {}
+        resident_(capacity.memory_bytes) {
+    GiveWorkersDeepStacks();
+  }
 
   tbb::task_arena& ForThisThread() {
     if (threads_ > 1) return shared_;

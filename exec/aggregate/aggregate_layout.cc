@@ -1,8 +1,11 @@
 #include "exec/aggregate/aggregate_layout.h"
 
 #include <algorithm>
+#include <unordered_map>
+#include <vector>
 
 #include "exec/operator.h"
+#include "planner/expression_set.h"
 
 namespace drumlin {
 namespace {
@@ -25,14 +28,20 @@ bool SumFitsWord(const ValueRange& range, const RowBound& rows) {
   return rows.is_sure && fits(range.min) && fits(range.max);
 }
 
+// Places in a list, by a hash of what stands there. A query may have thousands of aggregates.
+using Index = std::unordered_map<size_t, std::vector<size_t>>;
+
 // The offset of `accumulator` over `value`, which is added unless the feed has it.
-size_t Place(const Accumulator& accumulator, const ExpressionPtr& value, Feed& feed,
+size_t Place(const Accumulator& accumulator, const ExpressionPtr& value, Feed& feed, Index& index,
              StateLayout& states) {
-  for (const Feed::Input& input : feed.inputs) {
+  std::vector<size_t>& alike = index[value == nullptr ? 0 : HashOf(value)];
+  for (const size_t i : alike) {
+    const Feed::Input& input = feed.inputs[i];
     if (input.part.accumulator == &accumulator && SameValue(input.value, value)) {
       return input.part.offset;
     }
   }
+  alike.push_back(feed.inputs.size());
   feed.inputs.push_back({{&accumulator, states.Add(accumulator)}, value});
   return feed.inputs.back().part.offset;
 }
@@ -40,16 +49,17 @@ size_t Place(const Accumulator& accumulator, const ExpressionPtr& value, Feed& f
 // A value that is never NULL is counted by counting rows, unless only that would evaluate it and
 // find an error.
 AggregateLayout::Result PlaceCall(const AggregateCall& call, const ExpressionPtr& value,
-                                  bool may_be_null, bool sum_fits_word, Feed& feed,
+                                  bool may_be_null, bool sum_fits_word, Feed& feed, Index& index,
                                   StateLayout& states) {
   const AggregateNeeds needs = NeedsOf(call, sum_fits_word);
   AggregateLayout::Result result{.accumulator = needs.accumulator};
   if (needs.count) {
     const bool by_rows =
         value == nullptr || (!may_be_null && (needs.accumulator != nullptr || !CanFail(*value)));
-    result.count = Place(CountAccumulator(), by_rows ? nullptr : value, feed, states);
+    result.count = Place(CountAccumulator(), by_rows ? nullptr : value, feed, index, states);
   }
-  if (needs.accumulator != nullptr) result.state = Place(*needs.accumulator, value, feed, states);
+  if (needs.accumulator != nullptr)
+    result.state = Place(*needs.accumulator, value, feed, index, states);
   return result;
 }
 
@@ -59,29 +69,37 @@ AggregateLayout::AggregateLayout(const AggregatePlan& plan, Operator* source)
     : keys(ChooseFields({}, plan.keys, source)) {
   const RowBound rows = source != nullptr ? source->MaxRows() : RowBound{};
   const auto is_distinct = [](const AggregateCall& call) { return call.distinct; };
-  const auto distinct_for = [&](const AggregateCall& call) -> DistinctFeed& {
-    for (DistinctFeed& distinct : distincts) {
-      if (std::ranges::equal(distinct.arguments, call.arguments, SameValue)) return distinct;
+  Index direct_index;
+  std::vector<Index> distinct_indexes;
+  Index distincts_by_argument;
+  const auto distinct_for = [&](const AggregateCall& call) {
+    std::vector<size_t>& alike = distincts_by_argument[HashOf(call.arguments.front())];
+    for (const size_t i : alike) {
+      if (std::ranges::equal(distincts[i].arguments, call.arguments, SameValue)) return i;
     }
+    alike.push_back(distincts.size());
     distincts.push_back(
         {call.arguments, KeyLayout(ChooseFields(keys.fields(), call.arguments, source))});
-    return distincts.back();
+    distinct_indexes.emplace_back();
+    return alike.back();
   };
   // Word 0 counts rows, to show which groups there are.
   if (!std::ranges::all_of(plan.aggregates, is_distinct)) {
-    Place(CountAccumulator(), nullptr, direct, states);
+    Place(CountAccumulator(), nullptr, direct, direct_index, states);
   } else if (!plan.aggregates.empty()) {
-    Place(CountAccumulator(), nullptr, distinct_for(plan.aggregates[0]).feed, states);
+    const size_t first = distinct_for(plan.aggregates[0]);
+    Place(CountAccumulator(), nullptr, distincts[first].feed, distinct_indexes[first], states);
   }
   for (const AggregateCall& call : plan.aggregates) {
     if (!call.distinct) {
       const ExpressionPtr value = AccumulatedValue(call.arguments);
       const ValueRange range = value && source != nullptr ? source->RangeOf(value) : ValueRange{};
-      results.push_back(
-          PlaceCall(call, value, range.may_be_null, SumFitsWord(range, rows), direct, states));
+      results.push_back(PlaceCall(call, value, range.may_be_null, SumFitsWord(range, rows), direct,
+                                  direct_index, states));
       continue;
     }
-    DistinctFeed& distinct = distinct_for(call);
+    const size_t number = distinct_for(call);
+    DistinctFeed& distinct = distincts[number];
     std::vector<ExpressionPtr> columns;
     bool may_be_null = false;
     for (const ExpressionPtr& argument : call.arguments) {
@@ -89,8 +107,8 @@ AggregateLayout::AggregateLayout(const AggregatePlan& plan, Operator* source)
       columns.push_back(MakeColumn(field, argument->type));
       may_be_null |= distinct.keys.fields()[field]->may_be_null();
     }
-    results.push_back(
-        PlaceCall(call, AccumulatedValue(columns), may_be_null, false, distinct.feed, states));
+    results.push_back(PlaceCall(call, AccumulatedValue(columns), may_be_null, false, distinct.feed,
+                                distinct_indexes[number], states));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
@@ -38,7 +39,10 @@ std::optional<Value> CallOnce(const BoundFunction& function, Type type,
     if (error.kind() != ErrorKind::kData) throw;
     return {};
   }
-  return result.GetValue(0);
+  Value value = result.GetValue(0);
+  // The evaluator refuses it, if a row reaches it.
+  if (type.IsString() && !value.is_null() && value.string().size() > kMaxValueBytes) return {};
+  return value;
 }
 
 // Tries the arguments that give the greatest result, or else the least.

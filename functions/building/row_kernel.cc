@@ -1,13 +1,14 @@
 #include "functions/building/row_kernel.h"
 
 #include "core/error.h"
+#include "core/limits.h"
 
 namespace drumlin {
 
 size_t CheckedSize(std::string_view function, Int128 bytes) {
-  constexpr int kMostMegabytes = 16;  // Snowflake's default length of a VARCHAR.
-  if (bytes > Int128{kMostMegabytes} << 20) {
-    Fail(ErrorKind::kData, "{} would make a string of more than {} MB", function, kMostMegabytes);
+  if (bytes > Int128{kMaxValueBytes}) {
+    Fail(ErrorKind::kData, "{} would make a value that is too long: the limit is {}", function,
+         BytesLimitText(kMaxValueBytes));
   }
   return bytes < 0 ? 0 : static_cast<size_t>(bytes);
 }

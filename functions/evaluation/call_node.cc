@@ -4,6 +4,8 @@
 #include "core/calendar.h"
 #include "core/decimal.h"
 #include "core/error.h"
+#include "core/limits.h"
+#include "functions/building/row_kernel.h"
 #include "functions/evaluation/node.h"
 #include "kernels/simd/arithmetic.h"
 
@@ -76,11 +78,21 @@ class CallNode final : public Node {
     result_.Resize(rows());
     try {
       if (wanted.Any()) function_.kernel({vectors_, rows(), wanted, result_});
+      if (result_.arena().allocated_bytes() > kMaxValueBytes) CheckSizes(wanted);
     } catch (const Error& error) {
       if (error.position()) throw;
       throw Error(error.kind(), error.what(), call_.position);
     }
     return result_.View();
+  }
+
+  // Only the functions that can multiply a length check for themselves, before they take memory.
+  void CheckSizes(const Mask& wanted) const {
+    if (!call_.type.IsString()) return;
+    wanted.ForEach([&](size_t row) {
+      if (result_.IsNull(row)) return;
+      CheckedSize("this function", result_.values<std::string_view>()[row].size());
+    });
   }
 
   bool RunIntrinsic(const Mask& wanted, Vector& result) {

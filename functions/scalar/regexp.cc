@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ascii.h"
+#include "core/limits.h"
 #include "functions/scalar/compiled_argument.h"
 #include "functions/scalar/string_units.h"
 
@@ -200,6 +201,7 @@ void AppendReplacement(Text replacement, const Matches& matches, std::string& ou
       out += next == '\\' ? Text("\\") : matches.Group(next - '0').value_or("");
       ++i;
     }
+    if (out.size() > kMaxValueBytes) CheckedSize("REGEXP_REPLACE", out.size());
   }
 }
 

@@ -1,6 +1,7 @@
 // The functions that make new strings.
 #include <algorithm>
 
+#include "core/limits.h"
 #include "core/text.h"
 #include "functions/building/cast.h"
 #include "functions/scalar/registry.h"
@@ -17,6 +18,7 @@ void Join(const CallFrame& frame, std::span<const Vector> parts, const Vector* s
     const Text separator = separators == nullptr ? Text() : separators->As<Text>()[row];
     size_t size = separator.size() * (parts.size() - 1);
     for (const Vector& part : parts) size += part.As<Text>()[row].size();
+    if (size > kMaxValueBytes) CheckedSize("joining strings", size);
     char* const begin = frame.result.arena().Allocate(size);
     char* out = begin;
     for (const Vector& part : parts) {
@@ -95,7 +97,8 @@ ExpressionPtr BindPad(Call& call) {
 ExpressionPtr BindRepeat(Call& call) {
   const auto repeat = [](std::string& out, Text x, int64_t count) {
     const size_t size = CheckedSize("REPEAT", Int128{count} * std::ssize(x));
-    while (out.size() < size) out += x;
+    if (size > 0) out = x;
+    while (out.size() < size) out.append(out, 0, size - out.size());
   };
   return call.Make(Type::Varchar(), {.kernel = RowKernel(repeat)});
 }
@@ -109,6 +112,7 @@ ExpressionPtr BindReplace(Call& call) {
   const auto replace = [](std::string& out, Text x, Text from, Text to) {
     for (size_t at = 0; !from.empty() && (at = FindText(x, from)) != Text::npos;) {
       out.append(x.substr(0, at)).append(to);
+      if (out.size() > kMaxValueBytes) CheckedSize("REPLACE", out.size());
       x.remove_prefix(at + from.size());
     }
     out += x;

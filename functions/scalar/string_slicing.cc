@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/limits.h"
 #include "functions/scalar/registry.h"
 #include "functions/scalar/string_units.h"
 
@@ -142,6 +143,12 @@ ExpressionPtr BindUnicode(Call& call) {
 class EditDistance {
  public:
   int64_t operator()(Text a, Text b, int64_t most) {
+    if (UInt128{a.size()} * b.size() > kMaxEditDistanceSteps) {
+      Fail(ErrorKind::kData,
+           "the strings of EDITDISTANCE are too long: the limit is {} for the product of their "
+           "bytes",
+           LimitText(kMaxEditDistanceSteps));
+    }
     row_.resize(CountCharacters(b) + 1);
     for (size_t j = 0; j < row_.size(); ++j) row_[j] = static_cast<int64_t>(j);
     ForEachCharacter(a, [&](Text from) {

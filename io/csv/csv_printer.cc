@@ -4,6 +4,7 @@
 
 #include "core/ascii.h"
 #include "core/text.h"
+#include "drumlin/plain_text.h"
 #include "io/csv/dialect.h"
 #include "io/csv/field_parser.h"
 
@@ -50,27 +51,46 @@ void AppendField(const Column& column, size_t row, std::string_view delimiters, 
   });
 }
 
+void AppendSafeText(std::string_view text, std::string& out) {
+  AppendText((LooksLikeFormula(text) ? "'" : "") + std::string(text), kUsualDelimiters, out);
+}
+
+void AppendSafeField(const Column& column, size_t row, std::string& out) {
+  if (column.type().id == TypeId::kVarchar) {
+    return AppendSafeText(column.values<std::string_view>()[row], out);
+  }
+  const size_t start = out.size();
+  AppendField(column, row, {}, out);
+  // A date before the year 0 would be worked out as a difference.
+  if (!column.type().IsNumber() && LooksLikeFormula(std::string_view(out).substr(start))) {
+    out.insert(start, "'");
+  }
+}
+
 }  // namespace
 
-std::string PrintCsvHeader(const Schema& schema, char delimiter) {
+std::string PrintCsvHeader(const Schema& schema, CsvStyle style) {
   std::string out;
   for (const Field& field : schema) {
-    if (!out.empty()) out += delimiter;
-    AppendText(field.name, kUsualDelimiters, out);
+    if (!out.empty()) out += style.delimiter;
+    style.spreadsheet_safe ? AppendSafeText(field.name, out)
+                           : AppendText(field.name, kUsualDelimiters, out);
   }
   return out + '\n';
 }
 
-std::string PrintCsvRows(const Batch& batch, char delimiter) {
+std::string PrintCsvRows(const Batch& batch, CsvStyle style) {
   // A file of one column does not show its delimiter, so none may appear bare.
   const std::string_view delimiters =
-      batch.columns.size() == 1 ? kUsualDelimiters : std::string_view(&delimiter, 1);
+      batch.columns.size() == 1 ? kUsualDelimiters : std::string_view(&style.delimiter, 1);
   std::string out;
   for (size_t row = 0; row < batch.rows; ++row) {
     const size_t start = out.size();
     for (const Column& column : batch.columns) {
-      if (&column != batch.columns.data()) out += delimiter;
-      if (!column.IsNull(row)) AppendField(column, row, delimiters, out);
+      if (&column != batch.columns.data()) out += style.delimiter;
+      if (column.IsNull(row)) continue;
+      style.spreadsheet_safe ? AppendSafeField(column, row, out)
+                             : AppendField(column, row, delimiters, out);
     }
     if (out.size() - start + 1 == batch.columns.size()) MarkRowOfNulls(batch, start, out);
     out += '\n';

@@ -7,9 +7,14 @@
 
 namespace drumlin {
 
-std::string PrintCsvHeader(const Schema& schema, char delimiter);
+struct CsvStyle {
+  char delimiter = ',';
+  bool spreadsheet_safe = false;  // As in ExportSettings. Such text no longer loads back the same.
+};
+
+std::string PrintCsvHeader(const Schema& schema, CsvStyle style);
 
 // NULL is an empty field, and the empty string is "". Lines end in LF.
-std::string PrintCsvRows(const Batch& batch, char delimiter);
+std::string PrintCsvRows(const Batch& batch, CsvStyle style);
 
 }  // namespace drumlin

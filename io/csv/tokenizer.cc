@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/limits.h"
 #include "core/text.h"
 #include "io/place.h"
 
@@ -116,9 +117,10 @@ std::optional<CsvBlock> CsvBlockReader::Next() {
   CsvBlock block{.first_line = next_line_};
   size_t size = 0;
   while (!is_text_read_ && (size = WholeRecordBytes(pending(), dialect_)) == 0) {
-    if (pending_.size() >= kLongestRecordBytes) {
-      block.damage = "the row is longer than " + std::to_string(kLongestRecordBytes >> 20) +
-                     " MB; is a quote left open?";
+    // This also bounds the memory that an unclosed quote can take.
+    if (pending_.size() >= kMaxRowBytes) {
+      block.damage = "the row is longer than the limit of " + BytesLimitText(kMaxRowBytes) +
+                     "; is a quote left open?";
       break;
     }
     ReadMore();

@@ -31,8 +31,6 @@ class CsvBlockReader {
  public:
   // Fits the L2 cache, and is a few milliseconds of work.
   static constexpr size_t kBlockBytes = size_t{1} << 20;
-  // Bounds the memory that an unclosed quote can take.
-  static constexpr size_t kLongestRecordBytes = size_t{256} << 20;
 
   // Passes over a byte-order mark, and then `skip_lines` lines without regard to quotes.
   CsvBlockReader(std::unique_ptr<ByteStream> text, Dialect dialect, uint64_t skip_lines,

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/stack_room.h"
+#include "planner/expression_set.h"
+#include "planner/plan_extent.h"
 #include "planner/substitution.h"
 
 namespace drumlin {
@@ -32,6 +35,14 @@ bool SameWindow(const WindowColumn& a, const WindowColumn& b) {
          std::ranges::equal(a.order, b.order, [](const SortKey& x, const SortKey& y) {
            return x.descending == y.descending && x.nulls_first == y.nulls_first;
          });
+}
+
+size_t HashOfWindow(const WindowColumn& window) {
+  size_t hash = 0;
+  for (const auto* expressions : {&window.keys, &window.call.arguments}) {
+    for (const ExpressionPtr& expression : *expressions) hash = hash * 31 + HashOf(expression);
+  }
+  return hash;
 }
 
 // A plan that only gains columns, and where in it each numbered column is.
@@ -143,12 +154,14 @@ ExpressionPtr AddedColumns::Add(JoinedColumn joined, std::string name) {
 }
 
 ExpressionPtr AddedColumns::Add(WindowColumn window) {
-  for (size_t i = 0; i < entries_.size(); ++i) {
-    const auto* known = std::get_if<WindowColumn>(&entries_[i].source);
-    if (known != nullptr && SameWindow(*known, window) && Equivalent(known->call, window.call)) {
-      return ColumnOfEntry(i);
+  const size_t hash = HashOfWindow(window);
+  for (auto [it, end] = windows_.equal_range(hash); it != end; ++it) {
+    const auto& known = std::get<WindowColumn>(entries_[it->second].source);
+    if (SameWindow(known, window) && Equivalent(known.call, window.call)) {
+      return ColumnOfEntry(it->second);
     }
   }
+  windows_.emplace(hash, entries_.size());
   Field field{ToString(window.call), window.call.type};
   return AddEntry(std::move(window), std::move(field));
 }
@@ -189,7 +202,15 @@ PlanPtr AddedColumns::AppendTo(PlanPtr input, Stage stage) const {
         windows, [&](const auto& calls) { return SameWindow(*calls.front().second, *window); });
     (same == windows.end() ? windows.emplace_back() : *same)
         .emplace_back(input_columns_ + i, window);
+    CheckPlanHeight(windows.size());
   }
+  // Each step copies the columns below it, so too many are refused before any is made.
+  const auto is_joined = [stage](const Entry& entry) {
+    return entry.stage == stage && std::holds_alternative<JoinedColumn>(entry.source);
+  };
+  const size_t steps = windows.size() + std::ranges::count_if(entries_, is_joined);
+  CheckPlanHeight(steps);
+  RequireStack(steps);
   for (const auto& calls : windows) plan.AddWindow(calls);
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -62,6 +63,7 @@ class AddedColumns {
 
   size_t input_columns_;
   std::vector<Entry> entries_;
+  std::unordered_multimap<size_t, size_t> windows_;  // Their entries, by a hash.
 };
 
 }  // namespace drumlin

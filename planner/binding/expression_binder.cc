@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
+#include "core/stack_room.h"
 #include "functions/aggregate.h"
 #include "planner/binding/query_binder.h"
 #include "planner/substitution.h"
@@ -13,10 +15,19 @@ namespace {
 
 // An alias, or an operand that BETWEEN or CASE repeats, makes an expression larger than its text:
 // exponentially so, if they nest. The height leaves room for an implicit cast at each level.
-constexpr size_t kMaxBoundNodes = 2'000'000;
 constexpr int kMaxBoundHeight = 2 * syntax::kMaxDepth;
 // Measuring at every level would be quadratic in the height.
 constexpr int kLevelsBetweenMeasures = 8;
+
+void CheckSize(const Expression& bound, size_t position) {
+  const auto height = static_cast<int>(std::min<size_t>(kMaxBoundHeight, LevelsOfStackLeft()));
+  if (FitsWithin(bound, kMaxExpressionNodes, height)) return;
+  if (height < kMaxBoundHeight) FailShortOfStack(position);
+  FailAt(position, ErrorKind::kUnsupported,
+         "this expression is too large once its aliases and repeated operands are written out: the "
+         "limit is {} terms and {} levels; compute a part of it in a subquery",
+         LimitText(kMaxExpressionNodes), LimitText(kMaxBoundHeight));
+}
 
 bool IsInterval(const syntax::Expression& node) {
   return std::holds_alternative<syntax::Interval>(node.node);
@@ -83,13 +94,9 @@ ExpressionPtr ExpressionBinder::Bind(const syntax::Expression& node) {
     int& depth;
     ~Level() { --depth; }
   } const level{++depth_};
+  RequireStack(1, node.position);
   ExpressionPtr bound = BindNode(node);
-  if (level.depth % kLevelsBetweenMeasures == 1 &&
-      !FitsWithin(*bound, kMaxBoundNodes, kMaxBoundHeight)) {
-    FailAt(node.position, ErrorKind::kUnsupported,
-           "this expression is too large once its aliases and repeated operands are written out; "
-           "compute a part of it in a subquery");
-  }
+  if (level.depth % kLevelsBetweenMeasures == 1) CheckSize(*bound, node.position);
   return bound;
 }
 
@@ -192,8 +199,10 @@ ExpressionPtr ExpressionBinder::BindIntervalSum(const syntax::Expression& time,
            ToString(sum->type));
   }
   if (interval.operands.size() > syntax::kMaxDepth) {
-    FailAt(interval.position, ErrorKind::kUnsupported, "this INTERVAL has too many parts");
+    FailAt(interval.position, ErrorKind::kUnsupported,
+           "this INTERVAL has too many parts: the limit is {}", syntax::kMaxDepth / 2);
   }
+  RequireStack(interval.operands.size(), interval.position);
   const std::vector<ExpressionPtr> parts = BindOperands(interval);
   for (size_t i = 0; i < parts.size(); i += 2) {
     ExpressionPtr count = parts[i + 1];

@@ -1,6 +1,7 @@
 #include "planner/binding/join_binder.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/error.h"
 #include "core/names.h"
@@ -87,11 +88,12 @@ PlanPtr JoinOn(const syntax::Join& join, const syntax::Expression& on, const Pla
 
 // The names that NATURAL joins by.
 std::vector<syntax::Name> CommonNames(const Scope& left, const Scope& right, size_t position) {
+  std::unordered_set<std::string> on_right;
+  for (const size_t column : right.star()) on_right.insert(FoldName(right.schema()[column].name));
   std::vector<syntax::Name> names;
   for (const size_t column : left.star()) {
     const std::string& name = left.schema()[column].name;
-    const auto same = [&](size_t other) { return SameName(right.schema()[other].name, name); };
-    if (std::ranges::any_of(right.star(), same)) names.push_back({name, position});
+    if (on_right.contains(FoldName(name))) names.push_back({name, position});
   }
   return names;
 }
@@ -109,10 +111,11 @@ PlanPtr JoinUsing(const syntax::Join& join, std::span<const syntax::Name> names,
   std::vector<ExpressionPtr> columns = AllColumnsOf(scope.schema());
   std::vector<ExpressionPtr> terms;
   std::vector<Scope::Merge> merges;
+  std::unordered_set<size_t> listed;
   for (const syntax::Name& name : names) {
     const size_t a = FindUsing(left.scope, name, "left");
     const size_t b = FindUsing(right.scope, name, "right") + left.scope.schema().size();
-    if (std::ranges::count(merges, a, &Scope::Merge::left) > 0) {
+    if (!listed.insert(a).second) {
       FailAt(name.position, ErrorKind::kBinding, "column \"{}\" is listed twice", name.text);
     }
     terms.push_back(MakeCompare(CompareOp::kEqual, columns[a], columns[b], name.position));

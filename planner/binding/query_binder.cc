@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "core/stack_room.h"
 #include "core/text.h"
 #include "functions/evaluator.h"
 #include "planner/binding/expression_binder.h"
@@ -16,11 +17,6 @@
 
 namespace drumlin {
 namespace {
-
-// WITH queries that build on one another are not nested in the text, but they are in the plan, and
-// one that uses another twice doubles it.
-constexpr size_t kMaxPlanHeight = syntax::kMaxDepth;
-constexpr size_t kMaxPlanOperators = 1'000'000;
 
 // Columns beyond the aliases keep their names.
 PlanPtr Rename(PlanPtr plan, std::span<const syntax::Name> aliases) {
@@ -51,17 +47,13 @@ std::optional<uint64_t> BindRowCount(const syntax::Expression& node, std::string
 }  // namespace
 
 PlanPtr QueryBinder::Bind(const syntax::Query& query, BoundSubquery* subquery) {
+  RequireStack(1, query.position);
   Declare(query.with);
   PlanPtr plan = BindLimit(query, BindOrderedBody(query, subquery), subquery);
   for (const syntax::NamedQuery& named : query.with) {
     named_queries_[FoldName(named.name.text)].pop_back();
   }
-  const Extent extent = Measure(plan);
-  if (extent.height > kMaxPlanHeight || extent.operators > kMaxPlanOperators) {
-    FailAt(query.position, ErrorKind::kUnsupported,
-           "the query is too large: a plan may be {} operators deep and hold {} in all",
-           kMaxPlanHeight, kMaxPlanOperators);
-  }
+  gauge_.Admit(plan, query.position);
   return plan;
 }
 
@@ -139,8 +131,11 @@ PlanPtr QueryBinder::BindOrderedBody(const syntax::Query& query, BoundSubquery* 
 
 NamedRows QueryBinder::BindFrom(const syntax::TableReference& reference) {
   if (const auto* join = std::get_if<syntax::JoinPtr>(&reference.source)) {
+    RequireStack(1, (*join)->position);
     const NamedRows left = BindFrom((*join)->left);
-    return BindJoin(**join, left, BindFrom((*join)->right), *this);
+    NamedRows joined = BindJoin(**join, left, BindFrom((*join)->right), *this);
+    gauge_.Admit(joined.plan, (*join)->position);
+    return joined;
   }
   NamedRows rows;
   std::vector<std::string> name;
@@ -233,17 +228,6 @@ PlanPtr QueryBinder::BindLimit(const syntax::Query& query, PlanPtr plan,
   }
   FailAt(query.position, ErrorKind::kUnsupported,
          "a limit in a correlated subquery is not supported; use a join, with QUALIFY");
-}
-
-QueryBinder::Extent QueryBinder::Measure(const PlanPtr& plan) {
-  if (const auto known = extents_.find(plan); known != extents_.end()) return known->second;
-  Extent extent;
-  for (const PlanPtr& input : plan->inputs) {
-    const Extent below = Measure(input);
-    extent.height = std::max(extent.height, below.height + 1);
-    extent.operators += below.operators;
-  }
-  return extents_[plan] = extent;
 }
 
 Type CommonTypeOf(std::span<const ExpressionPtr> values, std::string_view clause, size_t column,

@@ -8,6 +8,7 @@
 
 #include "planner/binding/scope.h"
 #include "planner/binding/subqueries.h"
+#include "planner/plan_extent.h"
 #include "planner/planner.h"
 
 namespace drumlin {
@@ -33,19 +34,12 @@ class QueryBinder {
   HistoryPoint BindPoint(const syntax::TimePoint& point);
 
  private:
-  // Of a plan with every shared part written out.
-  struct Extent {
-    size_t height = 1;
-    size_t operators = 1;
-  };
-
   void Declare(std::span<const syntax::NamedQuery> with);
   PlanPtr BindOrderedBody(const syntax::Query& query, BoundSubquery* subquery);
   NamedRows BindFrom(const syntax::TableReference& reference);
   PlanPtr BindTable(const syntax::TableName& name, const syntax::TableReference& reference);
   PlanPtr BindValues(const syntax::Values& values);
   PlanPtr BindLimit(const syntax::Query& query, PlanPtr plan, const BoundSubquery* subquery);
-  Extent Measure(const PlanPtr& plan);
 
   struct NamedPlan {
     const syntax::NamedQuery* syntax;
@@ -57,7 +51,7 @@ class QueryBinder {
   // By folded name, with the innermost last.
   std::unordered_map<std::string, std::vector<NamedPlan>> named_queries_;
   std::vector<const Scope*> outer_scopes_;  // The innermost last.
-  std::unordered_map<PlanPtr, Extent> extents_;
+  PlanGauge gauge_;
 };
 
 // `1 column`, `2 columns`.

@@ -46,13 +46,15 @@ void Scope::Append(const Scope& right) {
 
 void Scope::MergeColumns(std::span<const Merge> merges) {
   std::vector<size_t> star;
+  std::vector<bool> is_merged(schema_.size());
   for (const Merge& merge : merges) {
     star.push_back(merge.merged);
     for (const size_t column : {merge.left, merge.right, merge.merged}) {
       needs_qualifier_[column] = column != merge.merged;
-      std::erase(star_, column);
+      is_merged[column] = true;
     }
   }
+  std::erase_if(star_, [&](size_t column) { return is_merged[column]; });
   star_.insert(star_.begin(), star.begin(), star.end());
 }
 

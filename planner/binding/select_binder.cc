@@ -9,6 +9,7 @@
 #include "planner/binding/group_binder.h"
 #include "planner/binding/row_binder.h"
 #include "planner/plan_builder.h"
+#include "planner/plan_extent.h"
 #include "planner/substitution.h"
 
 namespace drumlin {
@@ -61,10 +62,12 @@ class SelectBinder {
           columns_.push_back({ColumnOf(scope_.schema(), column), nullptr, star->position});
           names_.push_back(scope_.schema()[column].name);
         }
+        CheckQueryColumns(names_.size(), star->position);
       } else {
         const auto& expression = std::get<syntax::SelectExpression>(item);
         columns_.push_back(rows_.BindItem(expression));
         names_.push_back(NameOf(expression));
+        CheckQueryColumns(names_.size(), expression.expression.position);
       }
     }
     if (columns_.empty()) {

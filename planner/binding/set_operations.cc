@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/stack_room.h"
+#include "planner/plan_extent.h"
 
 namespace drumlin {
 namespace {
@@ -77,10 +79,8 @@ PlanPtr BindSetOperation(const syntax::SetOperation& operation, QueryBinder& que
   if (operation.op == kUnion) {
     plan = MakePlan(UnionAllPlan{}, std::move(arms), schema);
   } else {
-    if (arms.size() > syntax::kMaxDepth) {
-      FailAt(operation.arms.back()->position, ErrorKind::kUnsupported,
-             "{} takes at most {} queries", NameOf(operation), syntax::kMaxDepth);
-    }
+    CheckPlanHeight(arms.size(), operation.arms.back()->position);
+    RequireStack(arms.size(), operation.arms.back()->position);
     const JoinKind kind = operation.op == kExcept ? JoinKind::kAnti : JoinKind::kSemi;
     for (const PlanPtr& arm : std::span(arms).subspan(1)) {
       plan = operation.all ? MakeProjection(Compared(kind, NumberCopies(plan), NumberCopies(arm)),

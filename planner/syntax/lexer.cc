@@ -7,6 +7,7 @@
 
 #include "core/ascii.h"
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
@@ -22,7 +23,15 @@ bool IsWordByte(char c) {
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view sql) : sql_(sql) {}
+  explicit Lexer(std::string_view sql) : sql_(sql) {
+    // Spaces before it are free, as a view's text is moved to its positions by them.
+    cursor_ = std::min(sql.find_first_not_of(' '), sql.size());
+    if (Rest().size() > kMaxStatementBytes) {
+      FailAt(cursor_, ErrorKind::kUnsupported,
+             "the statement is too long: the limit is {}; is a quote left open?",
+             BytesLimitText(kMaxStatementBytes));
+    }
+  }
 
   Token Next() {
     SkipBlanksAndComments();
@@ -32,7 +41,12 @@ class Lexer {
     if (!IsAllAscii(text) && !IsValidUtf8(text)) {
       FailAt(start, ErrorKind::kSyntax, "the SQL text is not valid UTF-8");
     }
-    return {kind, text, start};
+    const Token token{kind, text, start};
+    if (kind == TokenKind::kQuotedName ||
+        (kind == TokenKind::kWord && text.size() > kMaxNameBytes)) {
+      CheckName("this name", Unquote(token), start);
+    }
+    return token;
   }
 
  private:
@@ -260,7 +274,15 @@ bool Token::Is(std::string_view spelling) const {
 std::vector<Token> Tokenize(std::string_view sql) {
   Lexer lexer(sql);
   std::vector<Token> tokens = {lexer.Next()};
-  while (tokens.back().kind != TokenKind::kEnd) tokens.push_back(lexer.Next());
+  while (tokens.back().kind != TokenKind::kEnd) {
+    if (tokens.size() > kMaxStatementTokens) {
+      FailAt(tokens.back().position, ErrorKind::kUnsupported,
+             "the statement is too long: the limit is {} words, values and signs; load many rows "
+             "from a file",
+             LimitText(kMaxStatementTokens));
+    }
+    tokens.push_back(lexer.Next());
+  }
   // An error about a missing piece points just past the last token, not past trailing comments.
   if (tokens.size() > 1) {
     const Token& last = tokens[tokens.size() - 2];

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/stack_room.h"
 #include "planner/syntax/grammar.h"
 
 namespace drumlin::syntax {
@@ -235,6 +236,7 @@ Expression MakeNode(decltype(Expression::node) node, size_t position,
   int height = 1;
   for (const Expression& operand : operands) height = std::max(height, operand.height + 1);
   if (height > kMaxDepth) FailTooDeep(position);
+  RequireStack(height, position);
   return {std::move(node), std::move(operands), position, height};
 }
 

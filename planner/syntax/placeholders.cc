@@ -7,6 +7,7 @@
 
 #include "core/ascii.h"
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 
@@ -56,6 +57,12 @@ std::optional<Value> ReadDecimal(std::string_view text) {
   return Value::Exact(Type::Decimal(precision, scale), is_negative ? -stored : stored);
 }
 
+void CheckSize(const std::string& bytes) {
+  if (bytes.size() <= kMaxValueBytes) return;
+  Fail(ErrorKind::kData, "the value has {} bytes, and the limit is {}", LimitText(bytes.size()),
+       BytesLimitText(kMaxValueBytes));
+}
+
 struct ToValue {
   Value operator()(std::monostate /*null*/) const { return Value::Null(); }
   Value operator()(bool value) const { return Value::Boolean(value); }
@@ -65,6 +72,7 @@ struct ToValue {
   Value operator()(float value) const { return Value::Floating(Type::Float(), value); }
   Value operator()(double value) const { return Value::Double(value); }
   Value operator()(const std::string& text) const {
+    CheckSize(text);
     if (!IsValidUtf8(text)) {
       Fail(ErrorKind::kData, "the string is not valid UTF-8; bind other bytes as BINARY");
     }
@@ -78,6 +86,7 @@ struct ToValue {
          is_shown ? '"' + decimal.digits + '"' : "the text", kMaxDecimalDigits);
   }
   Value operator()(const Parameter::Binary& binary) const {
+    CheckSize(binary.bytes);
     return Value::String(Type::Binary(), binary.bytes);
   }
   Value operator()(Parameter::Date date) const { return Value::Exact(Type::Date(), date.days); }

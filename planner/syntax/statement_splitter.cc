@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/limits.h"
 #include "planner/syntax/lexer.h"
 
 namespace drumlin::syntax {
@@ -42,9 +43,13 @@ std::optional<StatementText> StatementSplitter::Next() {
   while (cursor_ < text_.size()) {
     if (closer_.empty() && text_[cursor_] == ';') {
       ++cursor_;
+      skips_rest_ = false;
       if (start_) return Take(cursor_ - 1);
     } else if (!Advance()) {
       return std::nullopt;
+    } else if (start_ && cursor_ - *start_ > kMaxStatementBytes) {
+      skips_rest_ = !only_comment_;
+      return Take(cursor_);
     }
   }
   if (!closed_ || !start_) return std::nullopt;
@@ -52,7 +57,7 @@ std::optional<StatementText> StatementSplitter::Next() {
 }
 
 bool StatementSplitter::has_partial_statement() const {
-  return start_.has_value() || (closer_.empty() && cursor_ < text_.size());
+  return start_.has_value() || skips_rest_ || (closer_.empty() && cursor_ < text_.size());
 }
 
 bool StatementSplitter::Advance() {
@@ -80,7 +85,7 @@ size_t StatementSplitter::Open(std::string_view rest) {
       kEnclosures, [&](const Enclosure& e) { return rest.starts_with(e.opener); });
   const bool opens = enclosure != std::end(kEnclosures);
   if (opens) closer_ = enclosure->closer;
-  if (!start_ && closer_ != "\n") {
+  if (!start_ && !skips_rest_ && closer_ != "\n") {
     start_ = cursor_;
     start_line_ = line_;
     only_comment_ = opens && enclosure->is_comment;

@@ -24,7 +24,8 @@ class StatementSplitter {
   // No more text comes, so whatever follows the last semicolon is a statement too.
   void Close() { closed_ = true; }
 
-  // The next complete statement, if there is one.
+  // The next complete statement, if there is one. Of one that is over the limit it gives just
+  // enough for the parser to refuse, so that an open quote cannot fill the memory.
   std::optional<StatementText> Next();
 
   // Once Next has given nothing: whether a statement or a /* comment is under way.
@@ -46,6 +47,7 @@ class StatementSplitter {
   size_t start_line_ = 1;
   // start_ is that of a /* comment, which counts as a statement only if it never closes.
   bool only_comment_ = false;
+  bool skips_rest_ = false;  // Of a statement that was too long.
   bool closed_ = false;
 };
 

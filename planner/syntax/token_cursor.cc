@@ -5,8 +5,11 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
+#include "core/stack_room.h"
 #include "core/text.h"
+#include "planner/syntax/grammar.h"
 
 namespace drumlin::syntax {
 namespace {
@@ -60,6 +63,7 @@ std::string ListAlternatives(std::span<const std::string_view> alternatives) {
 
 TokenCursor::Nesting::Nesting(TokenCursor& cursor, int levels) : cursor_(cursor), levels_(levels) {
   if (cursor.depth_ + levels > kMaxDepth) FailTooDeep(cursor.position());
+  RequireStack(levels, cursor.position());
   cursor.depth_ += levels;
 }
 
@@ -69,6 +73,7 @@ TokenCursor::Subtree::Subtree(TokenCursor& cursor)
 int TokenCursor::Subtree::Raise(int levels) {
   cursor_.height_ += levels;
   if (cursor_.height_ > kMaxDepth) FailTooDeep(cursor_.position());
+  RequireStack(cursor_.height_, cursor_.position());
   return cursor_.height_;
 }
 
@@ -237,8 +242,9 @@ std::string TokenCursor::SourceFrom(size_t first) const {
 
 void FailTooDeep(size_t position) {
   FailAt(position, ErrorKind::kUnsupported,
-         "the statement is nested too deeply: the limit is {} levels of brackets and operators",
-         kMaxDepth);
+         "the statement is nested too deeply: the limit is {} levels, of which a bracket or an "
+         "operator takes one, and a subquery or a join {} or more",
+         LimitText(kMaxDepth), kLevelsPerQuery);
 }
 
 }  // namespace drumlin::syntax

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 from drumlin import _frames
+from drumlin._plain_text import printable
 from drumlin.errors import ArgumentTypeError, wrong_type
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class Tabular(Handle):
         return self._native.schema()
 
     def _describe(self, details: str) -> str:
-        shown = [f"{column.name} {column.type}" for column in self.columns]
+        shown = [f"{printable(column.name)} {column.type}" for column in self.columns]
         if len(shown) > 8:
             shown[6:] = [f"and {len(shown) - 6} more"]
         return f"<drumlin.{type(self).__name__}{details} ({', '.join(shown)})>"

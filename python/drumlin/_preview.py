@@ -6,12 +6,15 @@ import html
 from collections.abc import Sequence
 
 from drumlin._handle import Column
+from drumlin._plain_text import printable
 
 ROWS = 10
 _MAX_CHARACTERS = 80
 _NUMBERS = ("integer", "decimal", "floating")
 # No colour is set, so that it suits a light theme and a dark one.
 _FAINT = "opacity:.6;font-weight:normal"
+# Keeps MathJax from reading "$" in names and values as mathematics.
+_NO_MATHS = 'class="tex2jax_ignore mathjax_ignore"'
 
 
 def table(columns: Sequence[Column], rows: Sequence[Sequence[object]], caption: str) -> str:
@@ -20,8 +23,7 @@ def table(columns: Sequence[Column], rows: Sequence[Sequence[object]], caption: 
         for column in columns
     ]
     head = "".join(
-        f'<th {style}>{html.escape(column.name)}<br><small style="{_FAINT}">{column.type}</small>'
-        "</th>"
+        f'<th {style}>{_text(column.name)}<br><small style="{_FAINT}">{column.type}</small></th>'
         for column, style in zip(columns, styles, strict=True)
     )
     body = "".join(
@@ -31,9 +33,14 @@ def table(columns: Sequence[Column], rows: Sequence[Sequence[object]], caption: 
         for row in rows
     )
     return (
-        f'<div style="overflow-x:auto"><table><thead><tr>{head}</tr></thead>'
-        f'<tbody>{body}</tbody></table></div><small style="{_FAINT}">{html.escape(caption)}</small>'
+        f'<div {_NO_MATHS} style="overflow-x:auto"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+        f'<small {_NO_MATHS} style="{_FAINT}">{_text(caption)}</small>'
     )
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))
 
 
 def _cell(value: object) -> str:
@@ -42,4 +49,4 @@ def _cell(value: object) -> str:
     text = value[:_MAX_CHARACTERS].hex().upper() if isinstance(value, bytes) else str(value)
     if len(text) > _MAX_CHARACTERS:
         text = text[: _MAX_CHARACTERS - 1] + "…"
-    return html.escape(text)
+    return _text(text)

@@ -6,12 +6,14 @@ import re
 import sys
 import warnings
 
+from drumlin._plain_text import printable
+
 
 class Error(Exception):
     """The base of all of Drumlin's errors.
 
     `message` is the text without the place in the SQL, which `str()` adds. `position` is that
-    place as an index into `sql`, or None.
+    place as an index into `sql`, or None. `str()` spells out control characters.
     """
 
     kind = "internal"
@@ -19,7 +21,7 @@ class Error(Exception):
     def __init__(
         self, message: str, sql: str | None = None, position: int | None = None, place: str = ""
     ) -> None:
-        super().__init__(message + place)
+        super().__init__(printable(message + place, keep="\n"))
         self.message = message
         self.sql = sql
         self.position = position
@@ -190,4 +192,4 @@ def warn(notice: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "drumlin":
         frame, level = frame.f_back, level + 1
-    warnings.warn(reword(notice), Notice, stacklevel=level)
+    warnings.warn(printable(reword(notice)), Notice, stacklevel=level)

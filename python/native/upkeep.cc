@@ -9,10 +9,11 @@
 namespace drumlin::python {
 namespace {
 
-nb::tuple Export(PyConnection& self, nb::handle table, nb::handle file) {
+nb::tuple Export(PyConnection& self, nb::handle table, nb::handle file, bool spreadsheet_safe) {
   const std::string_view name = Utf8(table, "the table's name");
   const std::string path(Utf8(file, "the path"));
-  const ExportReport report = self.Call([&](Connection& c) { return c.Export(name, path); });
+  const ExportReport report = self.Call(
+      [&](Connection& c) { return c.Export(name, path, {.spreadsheet_safe = spreadsheet_safe}); });
   return nb::make_tuple(report.rows, report.file_bytes);
 }
 
@@ -137,7 +138,7 @@ void BindUpkeep() {
   const auto any = nb::arg().none();
   const auto settings = nb::arg("settings");
   nb::borrow<nb::class_<PyConnection>>(nb::type<PyConnection>())
-      .def("export", Export, any, any)
+      .def("export", Export, any, any, nb::arg())
       .def("check", Check)
       .def("recluster", Recluster, any, settings)
       .def("maintain", Maintain)

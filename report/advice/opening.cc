@@ -5,6 +5,7 @@
 #include "report/advice/wording.h"
 #include "report/figures.h"
 #include "report/page/charts.h"
+#include "report/quotes.h"
 #include "report/text.h"
 
 namespace drumlin::report {
@@ -102,11 +103,7 @@ Html Opening(const Advice& advice) {
     card += Costs(advice, advice.candidates.front());
     points = Evidence(advice, advice.candidates.front());
   }
-  if (const size_t skipped = advice.skipped.size()) {
-    points += Point(Tone::kWarning,
-                    Markup(R"(The figures leave out <a href="#skipped">{} skipped {}</a>.)",
-                           FormatCount(skipped), skipped == 1 ? "query" : "queries"));
-  }
+  points += SkippedWarning(advice.skipped);
   return Markup("{}<p>{}</p>\n<div class=\"card\">{}</div>\n{}", Headline(advice), advice.reason,
                 card, points.empty() ? Html() : Markup("<ul class=\"points\">{}</ul>\n", points));
 }

@@ -5,6 +5,7 @@
 #include "report/measurement/sections.h"
 #include "report/measurement/wording.h"
 #include "report/page/charts.h"
+#include "report/quotes.h"
 #include "report/text.h"
 
 namespace drumlin::report {
@@ -109,11 +110,7 @@ Html Reasons(const Measurement& measurement) {
                                    : Tone::kPlain,
                     Markup("<b>{}:</b> {}", phase.title, verdict.reason));
   }
-  if (const size_t skipped = measurement.skipped.size()) {
-    points += Point(Tone::kWarning,
-                    Markup(R"(The figures leave out <a href="#skipped">{} skipped {}</a>.)",
-                           FormatCount(skipped), skipped == 1 ? "query" : "queries"));
-  }
+  points += SkippedWarning(measurement.skipped);
   return Markup("<ul class=\"points\">{}</ul>\n", points);
 }
 

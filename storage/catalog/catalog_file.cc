@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "storage/catalog/catalog_errors.h"
+#include "drumlin/plain_text.h"
 #include "storage/catalog/keyring.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
@@ -111,7 +112,7 @@ void CatalogFile::PrepareForWriting() {
       transaction && !folder_.HasRemoteStore() && ReadDatabaseId(transaction->sql())) {
     Fail(ErrorKind::kCorruption,
          "{} is missing; `drumlin init {} --store URL --adopt` writes it again",
-         folder_.store_record(), folder_.path());
+         folder_.store_record(), ShellWord(folder_.path()));
   }
   folder_.PrepareForWriting([this](const std::string& path) { WriteNewCatalog(path, &keys()); });
   // Another process may have made it just now, with another key or none.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "storage/catalog/clustering_keys.h"
 #include "storage/catalog/timeline.h"
@@ -71,6 +72,7 @@ bool TableAlterer::operator()(const alter::AddColumn& add) const {
     if (add.if_not_exists) return false;
     FailRepeated(add.name);
   }
+  CheckTableColumns("with that column, the table", columns_.size() + 1);
   if (add.not_null && table_.rows > 0) {
     Fail(ErrorKind::kData,
          "cannot add column \"{}\" as NOT NULL: it would be NULL in the rows of table \"{}\"",

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "drumlin/plain_text.h"
 #include "storage/catalog/records.h"
 #include "storage/catalog/timeline.h"
 
@@ -70,8 +71,8 @@ void RequireOpenTo(const Role& from, const std::string& source, SqliteConnection
     const std::string& primary = to.is_secondary() ? to.primary : folder;
     Fail(ErrorKind::kConflict,
          "{0} can no longer be refreshed from {1}: {2} has been promoted to epoch {3}, and {1} is "
-         "still at epoch {4}. To fail back, run `drumlin replicate {2} {1}`",
-         folder, source, primary, to.epoch, from.epoch);
+         "still at epoch {4}. To fail back, run `drumlin replicate {5} {6}`",
+         folder, source, primary, to.epoch, from.epoch, ShellWord(primary), ShellWord(source));
   }
   if (to.epoch == from.epoch && !to.is_secondary()) {
     Fail(ErrorKind::kConflict,

@@ -1,6 +1,7 @@
 #include "storage/replication/role.h"
 
 #include "core/error.h"
+#include "drumlin/plain_text.h"
 #include "storage/catalog/timeline.h"
 #include "storage/commit/commit.h"
 #include "storage/replication/incoming_files.h"
@@ -21,8 +22,8 @@ void RequirePromotable(const Role& role, const std::string& folder) {
     Fail(
         ErrorKind::kIo,
         "{0} cannot be promoted, as its first refresh has not finished; run `drumlin replicate {1} "
-        "{0}`",
-        folder, role.primary);
+        "{2}`",
+        folder, ShellWord(role.primary), ShellWord(folder));
   }
   if (!role.is_promotable) {
     Fail(ErrorKind::kIo,
@@ -70,7 +71,7 @@ void RequirePrimary(SqliteConnection& sql) {
   const std::string folder = FolderOf(sql);
   Fail(ErrorKind::kIo, "{} is a read-only secondary; write to its primary {}{}", folder,
        role.primary,
-       role.is_promotable ? ", or fail over with `drumlin promote " + folder + "`"
+       role.is_promotable ? ", or fail over with `drumlin promote " + ShellWord(folder) + "`"
                           : ". Its REPLICATION GROUP rules out `drumlin promote`");
 }
 
@@ -82,8 +83,8 @@ void RequireReplicable(const Role& role, const std::string& folder) {
   if (!role.is_secondary()) return;
   Fail(ErrorKind::kIo,
        "{0} is a secondary, and only a primary can be replicated; replicate {1}, or first run "
-       "`drumlin promote {0}`",
-       folder, role.primary);
+       "`drumlin promote {2}`",
+       folder, role.primary, ShellWord(folder));
 }
 
 Promotion PromoteSecondary(CatalogFile& catalog, const Clock& clock,

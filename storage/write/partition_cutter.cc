@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "kernels/chunk_encoder.h"
 
 namespace drumlin {
@@ -18,6 +19,8 @@ constexpr size_t kColumnOverheadBytes = sizeof(Column) + Buffer::kPadding;
 constexpr size_t kSparseRatio = 8;
 constexpr size_t kMergeBytes = size_t{2} << 20;
 
+static_assert(kMaxRowBytes <= kMaxChunkStringBytes, "any row fits in a partition");
+
 // Adds the lengths of one block's strings to `row_bytes`, and returns whether any is too long.
 bool AddStringBytes(const Vector& strings, std::span<uint64_t> row_bytes) {
   const auto* values = strings.As<std::string_view>();
@@ -25,7 +28,7 @@ bool AddStringBytes(const Vector& strings, std::span<uint64_t> row_bytes) {
   for (size_t row = 0; row < row_bytes.size(); ++row) {
     const size_t size = strings.IsNull(row) ? 0 : values[row].size();
     row_bytes[row] += size;
-    too_long |= size > kMaxChunkStringBytes;
+    too_long |= size > kMaxValueBytes;
   }
   return too_long;
 }
@@ -41,9 +44,14 @@ std::vector<uint64_t> StringEnds(const Batch& batch) {
     const std::span block(&ends[first + 1], std::min(kBlockRows, batch.rows - first));
     for (const Column* column : strings) {
       if (AddStringBytes(column->View(first / kBlockRows), block)) {
-        Fail(ErrorKind::kData, "a {} value is longer than the limit of {} bytes",
-             ToString(column->type()), kMaxChunkStringBytes);
+        Fail(ErrorKind::kData, "a {} value in column {} is longer than the limit of {}",
+             ToString(column->type()), column - batch.columns.data() + 1,
+             BytesLimitText(kMaxValueBytes));
       }
+    }
+    if (std::ranges::max(block) > kMaxRowBytes) {
+      Fail(ErrorKind::kData, "a row's strings together are longer than the limit of {}",
+           BytesLimitText(kMaxRowBytes));
     }
     std::inclusive_scan(block.begin(), block.end(), block.begin(), std::plus(), ends[first]);
   }

@@ -37,6 +37,7 @@ SHARED_HEADERS = {
     "drumlin/error.h": "core",
     "drumlin/forecast.h": "layout",
     "drumlin/parameter.h": "planner",
+    "drumlin/plain_text.h": "storage",
 }
 # All that the rest sees of cuda/, and all that cuda/ sees of kernels/.
 DEVICE_INTERFACE = {"cuda/batch.h", "cuda/device.h", "cuda/program.h"}

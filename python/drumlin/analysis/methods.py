@@ -208,13 +208,19 @@ class AnalysisMethods:
         )
         return record.build(forecasts.SuspendForecast, fields)
 
-    def export(self, table: str, path: PathLike) -> upkeep.ExportReport:
-        """Writes a table in the format that the extension names. The file appears when whole."""
+    def export(
+        self, table: str, path: PathLike, *, spreadsheet_safe: bool = False
+    ) -> upkeep.ExportReport:
+        """Writes a table in the format that the extension names. The file appears when whole.
+
+        Values are exact, but `spreadsheet_safe` puts an apostrophe before each text and name in a
+        CSV or TSV file that a spreadsheet would take for a formula.
+        """
         from drumlin.analysis import upkeep
 
         file = path_bytes(path)
         start = time.perf_counter()
-        rows, file_bytes = self._native.export(table, file)
+        rows, file_bytes = self._native.export(table, file, bool(spreadsheet_safe))
         return upkeep.ExportReport(table, os.fsdecode(file), rows, file_bytes, _ms_since(start))
 
     def check(self) -> upkeep.CheckReport:

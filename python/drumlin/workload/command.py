@@ -2,16 +2,19 @@
 
 import argparse
 import gc
+import io
 import os
-import re
 import signal
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import fields
+from typing import IO
 
 from sqlglot.dialects import DIALECTS
 
+from drumlin._plain_text import printable
 from drumlin.workload import output
 from drumlin.workload.analysis import Analyser
 from drumlin.workload.batches import analyse_history
@@ -20,16 +23,19 @@ from drumlin.workload.streams import HistoryError
 from drumlin.workload.table import Table
 
 _FAILURE, _WRONG_USAGE = 1, 2
-_WRITERS = {"table": output.write_workload, "csv": output.write_csv, "json": output.write_json}
+_WRITERS: dict[str, Callable[[output.Results, Table, IO[str]], None]] = {
+    "table": output.write_workload,
+    "csv": output.write_csv,
+    "json": output.write_json,
+}
 # sqlglot's parser takes about 20 frames for each bracket, and BI tools nest many.
 _MOST_FRAMES = 10_000
 # Trees of many small objects set the collector off far more often than they leave garbage.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def _say(line: str) -> None:
-    print(_CONTROLS.sub(lambda match: repr(match[0])[1:-1], line), file=sys.stderr)
+    print(printable(line), file=sys.stderr)
 
 
 def _notice(text: str) -> None:
@@ -60,11 +66,24 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--column", action="append", default=[], metavar="TYPE=NAME")
     parser.add_argument("--dialect", default="snowflake", type=str.lower)
     parser.add_argument("--format", choices=_WRITERS, default="table")
+    parser.add_argument("--spreadsheet-safe", action="store_true")
     parser.add_argument("--threads", type=int, default=0)
     for name in ("--delimiter", "--encoding", "--date-order", "--decimal-mark"):
         parser.add_argument(name)
     parser.add_argument("--skip-rows", type=int)
     return parser.parse_args(argv)
+
+
+def _write(
+    arguments: argparse.Namespace, results: output.Results, table: Table, out: IO[str]
+) -> None:
+    shown = io.StringIO() if out.isatty() else None
+    if arguments.spreadsheet_safe:
+        output.write_csv(results, table, shown or out, spreadsheet_safe=True)
+    else:
+        _WRITERS[arguments.format](results, table, shown or out)
+    if shown:
+        out.write(printable(shown.getvalue(), keep="\n"))
 
 
 def _run(arguments: argparse.Namespace, table: Table) -> None:
@@ -84,7 +103,7 @@ def _run(arguments: argparse.Namespace, table: Table) -> None:
     try:
         # Whatever the locale, Drumlin reads UTF-8.
         with open(1, "w", encoding="utf-8", errors="replace", newline="", closefd=False) as out:
-            _WRITERS[arguments.format](results, table, out)
+            _write(arguments, results, table, out)
     except BrokenPipeError:
         pass
     for line in output.summary(results, table):

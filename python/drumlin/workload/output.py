@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import IO, Any
 
+from drumlin._plain_text import json_printable, spreadsheet_cell
 from drumlin.workload.analysis import Outcome, Status
 from drumlin.workload.filters import Scan
 from drumlin.workload.history import Query
@@ -97,15 +98,20 @@ def write_json(results: Results, table: Table, out: IO[str]) -> None:
             for scan in outcome.scans
         ]
         record = _record(number, query, outcome) | {"scans": scans}
-        out.write(json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n")
+        out.write(
+            json_printable(json.dumps(record, ensure_ascii=False, separators=(",", ":"))) + "\n"
+        )
 
 
-def write_csv(results: Results, table: Table, out: IO[str]) -> None:
+def write_csv(results: Results, table: Table, out: IO[str], spreadsheet_safe: bool = False) -> None:
     writer = csv.DictWriter(out, (*_CSV_FIELDS, "scans"), lineterminator="\n")
     writer.writeheader()
     for number, (query, outcome) in enumerate(results, start=1):
         extras = {"changes_rows": str(outcome.changes_rows).lower(), "scans": len(outcome.scans)}
-        writer.writerow(_record(number, query, outcome) | extras)
+        record = _record(number, query, outcome) | extras
+        if spreadsheet_safe:
+            record |= {key: spreadsheet_cell(v) for key, v in record.items() if isinstance(v, str)}
+        writer.writerow(record)
 
 
 def count_of(count: int, one: str, many: str) -> str:
