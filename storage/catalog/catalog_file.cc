@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/error.h"
-#include "storage/catalog/catalog_errors.h"
 #include "drumlin/plain_text.h"
+#include "storage/catalog/catalog_errors.h"
 #include "storage/catalog/keyring.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
