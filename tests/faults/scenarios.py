@@ -79,11 +79,15 @@ def rotate(db, stage):
     db.rotate_key(stage.inputs / "new.key")
 
 
-def leave_orphan(_, stage):
+def leave_orphan(db, stage):
     """As a write does that is killed."""
-    name = "a" * 32
-    (stage.root / f"a/data/{name}.partition").write_bytes(b"DRUMLINP")
-    (stage.root / f"a/leases/{name}.writer").write_text(f"{name}.partition\n")
+    files = stage.data_files("a")
+    db.sql("BEGIN")
+    db.sql("INSERT INTO t VALUES (60, 'lost')")
+    (name,) = stage.data_files("a") - files
+    db.sql("ROLLBACK")
+    (stage.root / "a/data" / name).write_bytes(b"DRUMLINP")
+    (stage.root / f"a/leases/{'a' * 32}.writer").write_text(name + "\n")
 
 
 def repeated(db, _):

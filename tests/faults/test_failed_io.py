@@ -81,8 +81,10 @@ def fill_disk_after(stage, blocks):
         if failure := attempt(stage, watch):
             error, image = failure
             assert "No space left on device" in str(error), error
-            # A refresh keeps its copies for the next one, and upkeep commits as it goes.
-            if stage.scenario.changes and len(stage.scenario.folders) == 1:
+            # A refresh keeps its copies for the next one, upkeep commits as it goes, and an open
+            # transaction has the files of its earlier statements.
+            is_open = "BEGIN" in stage.scenario.actions and "rolled back" not in str(error)
+            if stage.scenario.changes and len(stage.scenario.folders) == 1 and not is_open:
                 left = [path for path in image.keys() - stage.start if path.endswith(".partition")]
                 assert not left, f"the failed write still fills the disk: {left}"
     soak.tally("full disks", watch.plan.faults > 0)
@@ -121,7 +123,7 @@ def use_full_disk(folder):
             db.sql("DELETE FROM t")
         with pytest.raises(drumlin.IoError, match="No space left on device"):
             db.maintain()
-        assert files - stage.data_files("a") == {"a" * 32 + ".partition"}
+        assert len(stage.data_files("a")) == len(files) - 1
         watch.mend()
         db.sql("DELETE FROM t WHERE k = 20")
         stage.expect(db, stage.old)
