@@ -2,6 +2,7 @@
 
 #include "kernels/chunk_encoder.h"
 #include "kernels/codecs/chunk_header.h"
+#include "kernels/codecs/code_search.h"
 #include "kernels/codecs/codec.h"
 
 namespace drumlin {
@@ -57,19 +58,19 @@ const Mask* Chunk::Validity(size_t block) const {
 
 Vector Chunk::Decode(size_t block, const Selection& selection, VectorBuffer& out) const {
   const Mask* valid = selection.Apply(Validity(block), out.validity());
-  const bool is_sparse =
-      valid != nullptr && CountRows(selection.mask() & *Validity(block)) <= kMaxPickedRows;
-  Vector vector = is_sparse ? DecodeValid(block, selection, *valid, out)
-                            : decoder_->Decode(block, selection, out);
+  Vector vector = valid != nullptr ? DecodeValid(block, selection, *valid, out)
+                                   : decoder_->Decode(block, selection, out);
   vector.validity = valid;
   return vector;
 }
 
-// Picks the few values among many NULLs, and then moves each to its place.
+// A few values among many NULLs are picked, and then each is moved to its place.
 Vector Chunk::DecodeValid(size_t block, const Selection& selection, const Mask& valid_places,
                           VectorBuffer& out) const {
+  const Mask wanted = selection.mask() & *Validity(block);
+  if (CountRows(wanted) > kMaxPickedRows) return decoder_->Decode(block, selection, out);
   uint32_t rows[kMaxPickedRows + kListSlack];
-  const size_t count = ListRows(selection.mask() & *Validity(block), block * kBlockRows, rows);
+  const size_t count = ListRows(wanted, block * kBlockRows, rows);
   if (count == 0) return {out.values(type_.lane()), nullptr, type_.lane(), 0, 0};
   const Vector vector = decoder_->Pick({rows, count}, out);
   if (selection.compacted()) ListRows(valid_places & Mask::FirstRows(selection.count()), 0, rows);
@@ -139,21 +140,11 @@ ColumnZones Chunk::BlockZones() const {
 }
 
 UInt128 Chunk::CountCodesBelow(const Value& value, bool or_equal) const {
-  Column probe(type_, 1);
   return VisitLane(type_.lane(), [&]<typename T>(T) {
-    const T wanted = value.As<T>();
-    UInt128 low = 0;
-    UInt128 high = UInt128{codes_->max_code()} + 1;
-    while (low < high) {
-      const auto middle = static_cast<uint64_t>((low + high) / 2);
-      decoder_->ValuesOf({&middle, 1}, probe);
-      if (Compare(*probe.values<T>(), wanted) < static_cast<int>(or_equal)) {
-        low = UInt128{middle} + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    const auto is_below = [wanted = value.As<T>(), or_equal](T other) {
+      return Compare(other, wanted) < static_cast<int>(or_equal);
+    };
+    return CountEarlyCodes<T>(*decoder_, type_, codes_->max_code(), is_below);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/utf8.h"
 #include "kernels/codecs/codec.h"
 #include "kernels/distinct_sketch.h"
 #include "kernels/hash.h"
@@ -98,12 +99,11 @@ std::optional<Int128> FindWideSum(const Column& column) {
   return sum;
 }
 
-bool IsContinuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
-
 // At most kMaxBoundBytes of a longer string, ending with a whole character.
 std::string CutPrefix(const Value& bound) {
   size_t size = kMaxBoundBytes;
-  while (bound.type().id == TypeId::kVarchar && size > 0 && IsContinuation(bound.string()[size])) {
+  while (bound.type().id == TypeId::kVarchar && size > 0 &&
+         IsUtf8Continuation(bound.string()[size])) {
     --size;
   }
   return bound.string().substr(0, size);
@@ -119,7 +119,7 @@ Value CutMax(const Value& bound) {
       prefix.back() = static_cast<char>(last + 1);
       return Value::String(bound.type(), std::move(prefix));
     }
-    while (is_text && prefix.size() > 1 && IsContinuation(prefix.back())) prefix.pop_back();
+    while (is_text && prefix.size() > 1 && IsUtf8Continuation(prefix.back())) prefix.pop_back();
     prefix.pop_back();
   }
   return Value::Null(bound.type());

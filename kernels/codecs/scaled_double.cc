@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/codecs/code_search.h"
 #include "kernels/codecs/codec.h"
 #include "kernels/simd/arithmetic.h"
 #include "kernels/simd/exceptions.h"
@@ -254,18 +255,9 @@ class ScaledDecoder final : public Decoder {
   // How many codes from 0 on stand for values whose OrderedBits are `early`.
   template <typename Test>
   UInt128 CountCodes(Test early) const {
-    Column integer(Type::BigInt(), 1);
-    UInt128 low = 0;
-    for (UInt128 high = UInt128{integers_->codes()->max_code()} + 1; low < high;) {
-      const auto middle = static_cast<uint64_t>((low + high) / 2);
-      integers_->ValuesOf({&middle, 1}, integer);
-      if (early(OrderedBits(scale_.Restore(*integer.values<int64_t>())))) {
-        low = UInt128{middle} + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return CountEarlyCodes<int64_t>(
+        *integers_, Type::BigInt(), integers_->codes()->max_code(),
+        [&](int64_t scaled) { return early(OrderedBits(scale_.Restore(scaled))); });
   }
 
   double* Restore(const Vector& integers, size_t rows, VectorBuffer& out) const {
