@@ -4,6 +4,7 @@
 
 #include "core/zone_map.h"
 #include "exec/scan/code_filter.h"
+#include "exec/scan/passing_range.h"
 #include "kernels/block_search.h"
 
 namespace drumlin {
@@ -127,29 +128,20 @@ class TextCompareFilter final : public DecodingFilter {
   std::unique_ptr<BlockSearch> sieve_;
 };
 
-// A closed range of OrderedBits.
-struct FloatingRange {
-  int64_t least = INT64_MIN;
-  int64_t greatest = INT64_MAX;
-};
+// Of OrderedBits, which are all below INT64_MAX.
+using FloatingRange = PassingRange<int64_t>;
 
 // For comparisons of one floating-point column with constants, joined by AND.
 std::optional<FloatingRange> AsFloatingRange(const ExpressionPtr& predicate) {
-  using enum CompareOp;
   if (ColumnsOf(*predicate).size() != 1) return std::nullopt;
-  FloatingRange range;
+  FloatingRange range{INT64_MIN, INT64_MAX};
   for (const ExpressionPtr& term : Conjuncts(predicate)) {
     if (!ComparesColumnWithConstant(*term) || !term->arguments[0]->type.IsFloating() ||
-        term->op == kNotEqual) {
+        term->op == CompareOp::kNotEqual) {
       return std::nullopt;
     }
     const int64_t bits = OrderedBits(term->arguments[1]->value.floating());
-    if (term->op != kLess && term->op != kLessEqual) {
-      range.least = std::max(range.least, term->op == kGreater ? bits + 1 : bits);
-    }
-    if (term->op != kGreater && term->op != kGreaterEqual) {
-      range.greatest = std::min(range.greatest, term->op == kLess ? bits - 1 : bits);
-    }
+    range.Narrow(term->op, [bits](bool or_equal) { return or_equal ? bits : bits + 1; });
   }
   return range;
 }
@@ -165,7 +157,7 @@ class FloatingRangeFilter final : public DecodingFilter {
 
   void Open() override {
     DecodingFilter::Open();
-    search_ = reader().ChunkOf(column_)->SearchBetween(range_.least, range_.greatest);
+    search_ = reader().ChunkOf(column_)->SearchBetween(range_.begin, range_.end - 1);
   }
 
   void Keep(size_t block, Mask& rows) override {

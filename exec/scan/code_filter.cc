@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/scan/passing_range.h"
 #include "functions/evaluator.h"
 #include "kernels/block_search.h"
 
@@ -59,22 +60,16 @@ bool CodeFilter::FromNullTest(const Expression& predicate) {
 bool CodeFilter::FromComparisons(const ExpressionPtr& predicate) {
   using enum CompareOp;
   const std::vector<ExpressionPtr> terms = Conjuncts(predicate);
-  UInt128 begin = 0;
-  UInt128 end = UInt128{chunk_->codes()->max_code()} + 1;
+  PassingRange<UInt128> codes{0, UInt128{chunk_->codes()->max_code()} + 1};
   for (const ExpressionPtr& term : terms) {
     if (!ComparesColumnWithConstant(*term) || (term->op == kNotEqual && terms.size() > 1)) {
       return false;
     }
-    const CompareOp op = term->op;
-    const Value& constant = term->arguments[1]->value;
-    if (op != kLess && op != kLessEqual) {
-      begin = std::max(begin, chunk_->CountCodesBelow(constant, op == kGreater));
-    }
-    if (op != kGreater && op != kGreaterEqual) {
-      end = std::min(end, chunk_->CountCodesBelow(constant, op != kLess));
-    }
+    codes.Narrow(term->op, [&](bool or_equal) {
+      return chunk_->CountCodesBelow(term->arguments[1]->value, !or_equal);
+    });
   }
-  SetRange(begin, end, terms[0]->op != kNotEqual);
+  SetRange(codes.begin, codes.end, terms[0]->op != kNotEqual);
   return true;
 }
 

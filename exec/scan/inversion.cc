@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "exec/scan/passing_range.h"
 #include "functions/builder.h"
 #include "functions/evaluator.h"
+#include "functions/monotone_argument.h"
 
 namespace drumlin {
 namespace {
@@ -21,16 +23,13 @@ struct Monotone {
 std::optional<Monotone> AsMonotone(const ExpressionPtr& function) {
   Monotone result{function, function};
   while (result.column->kind == ExpressionKind::kCall) {
-    const std::vector<ExpressionPtr>& arguments = result.column->arguments;
-    const BoundFunction& call = *result.column->function;
-    const size_t varying = std::ranges::find_if_not(arguments, IsConstant) - arguments.begin();
-    if (std::cmp_not_equal(std::ranges::count_if(arguments, IsConstant) + 1, arguments.size()) ||
-        !call.propagates_nulls || call.monotonicity.empty() ||
-        call.monotonicity[varying] == Monotonicity::kNone) {
-      return std::nullopt;
+    const Expression& call = *result.column;
+    const std::optional<size_t> varying = MonotoneArgument(call);
+    if (!varying) return std::nullopt;
+    if (call.function->monotonicity[*varying] == Monotonicity::kDecreasing) {
+      result.slope = -result.slope;
     }
-    if (call.monotonicity[varying] == Monotonicity::kDecreasing) result.slope = -result.slope;
-    result.column = arguments[varying];
+    result.column = call.arguments[*varying];
   }
   const bool is_usable = result.column != function &&
                          result.column->kind == ExpressionKind::kColumn &&
@@ -83,20 +82,17 @@ ExpressionPtr InvertComparison(const ExpressionPtr& comparison, const ZoneMap& z
   if (!ValuesAt(*monotone, std::array{min, max})) return comparison;
 
   const CompareOp op = monotone->slope > 0 ? comparison->op : Mirror(comparison->op);
-  Int128 begin = min;
-  Int128 end = max + 1;
-  if (op != kLess && op != kLessEqual) {
-    begin = FirstPast(*monotone, constant->value, op != kGreater, begin, end);
-  }
-  if (op != kGreater && op != kGreaterEqual) {
-    end = FirstPast(*monotone, constant->value, op == kLess, begin, end);
-  }
+  PassingRange<Int128> values{min, max + 1};
+  values.Narrow(op, [&](bool or_equal) {
+    return FirstPast(*monotone, constant->value, or_equal, values.begin, values.end);
+  });
   const auto against = [&](CompareOp test, Int128 bound) {
     return MakeCompare(test, column, MakeConstant(Value::Exact(column->type, bound)));
   };
   const ExpressionPtr inside =
-      begin == end ? against(kLess, min)
-                   : MakeAnd({against(kGreaterEqual, begin), against(kLessEqual, end - 1)});
+      values.begin == values.end
+          ? against(kLess, min)
+          : MakeAnd({against(kGreaterEqual, values.begin), against(kLessEqual, values.end - 1)});
   return op == kNotEqual ? MakeNot(inside) : inside;
 }
 

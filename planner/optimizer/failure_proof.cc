@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "functions/evaluator.h"
+#include "functions/monotone_argument.h"
 #include "planner/plan_builder.h"
 #include "planner/pruning.h"
 #include "planner/substitution.h"
@@ -40,19 +41,13 @@ Ends EndsOfColumn(size_t column, std::span<const PlanPtr> inputs) {
 Ends EndsOf(const ExpressionPtr& expression, std::span<const PlanPtr> inputs) {
   if (IsColumn(expression)) return EndsOfColumn(expression->column, inputs);
   if (expression->kind != ExpressionKind::kCall) return {};
-  const std::vector<ExpressionPtr>& arguments = expression->arguments;
-  const BoundFunction& function = *expression->function;
-  const size_t varying = std::ranges::find_if_not(arguments, IsConstant) - arguments.begin();
-  if (std::cmp_not_equal(std::ranges::count_if(arguments, IsConstant) + 1, arguments.size()) ||
-      !function.propagates_nulls || function.monotonicity.empty() ||
-      function.monotonicity[varying] == Monotonicity::kNone) {
-    return {};
-  }
-  Ends ends = EndsOf(arguments[varying], inputs);
+  const std::optional<size_t> varying = MonotoneArgument(*expression);
+  if (!varying) return {};
+  Ends ends = EndsOf(expression->arguments[*varying], inputs);
   if (!ends) return {};
   for (Value& end : *ends) {
     const auto call = std::make_shared<Expression>(*expression);
-    call->arguments[varying] = MakeConstant(end);
+    call->arguments[*varying] = MakeConstant(end);
     try {
       end = EvaluateConstant(call);
     } catch (const Error&) {
