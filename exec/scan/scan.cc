@@ -5,8 +5,8 @@
 
 #include "exec/progress_meter.h"
 #include "exec/running_bound.h"
-#include "exec/scan/inversion.h"
 #include "exec/scan/read_ahead.h"
+#include "exec/scan/term_pruning.h"
 #include "planner/optimizer/estimates.h"
 
 namespace drumlin {
@@ -38,18 +38,9 @@ Scan::Scan(const ScanPlan& step, const Plan& plan, const ExecutionOptions& optio
       slice_(options.slice != nullptr ? *options.slice : TableSlice()),
       meter_(*step.table, options.tally),
       terms_(SplitFilter(step.filter)),
+      partitions_(PruneByTerms(terms_, step.table->zones(), options.pruning, slice_)),
       scanners_(options.threads),
       bound_filters_(options.threads) {
-  for (FilterTerm& term : terms_) Judge(term);
-  for (size_t i = slice_.begin.partition; i < table().zones().size() && slice_.Touches(i); ++i) {
-    const auto rules_out = [i](const FilterTerm& t) { return t.verdicts[i] == Match::kNoRow; };
-    if (std::ranges::none_of(terms_, rules_out)) partitions_.push_back(i);
-  }
-  for (FilterTerm& term : terms_) {
-    term.runs_as = options.pruning && !partitions_.empty()
-                       ? InvertComparisons(term.predicate, table().zones(), partitions_)
-                       : term.predicate;
-  }
   if (options.progress != nullptr) options.progress->Expect(RowsOf(partitions_));
 }
 
@@ -109,18 +100,12 @@ size_t Scan::DropPartitions(const std::function<bool(size_t partition)>& is_drop
   return dropped;
 }
 
-void Scan::Judge(FilterTerm& term) const {
-  const ZoneMap& zones = table().zones();
-  term.verdicts = options().pruning ? Prune(term.predicate, zones)
-                                    : std::vector<Match>(zones.size(), Match::kSomeRows);
-}
-
 void Scan::OfferFilter(const ExpressionPtr& predicate) {
   FilterTerm& term = terms_.emplace_back();
   term.predicate = term.runs_as = predicate;
   term.columns = ColumnsOf(*predicate);
   term.from_join = true;
-  Judge(term);
+  JudgeTerm(term, table().zones(), options().pruning);
   DropPartitions([&](size_t i) { return term.verdicts[i] == Match::kNoRow; });
 }
 

@@ -83,7 +83,6 @@ class Scan final : public Operator {
   uint64_t ProduceCount(size_t morsel) override;
   // Filters a morsel, and lets `take` have the rows that are left.
   void Filter(size_t morsel, const std::function<void(MorselScanner&)>& take);
-  void Judge(FilterTerm& term) const;
   void DropPartitionsPastBound();
   bool Backwards() const;
   double GuessRows() const;

@@ -6,6 +6,7 @@
 #include "exec/offload/lowering/operations.h"
 #include "exec/offload/lowering/refused.h"
 #include "functions/evaluator.h"
+#include "planner/substitution.h"
 
 namespace drumlin::lowering {
 namespace {
@@ -18,10 +19,6 @@ constexpr UInt128 kFewKeys = 32;
 constexpr UInt128 kLeastShrinking = 8;
 // Of a CASE whose results are numbered. Each reads its column's chunks.
 constexpr size_t kMaxSources = 64;
-
-bool IsColumn(const ExpressionPtr& expression) {
-  return expression->kind == ExpressionKind::kColumn;
-}
 
 bool IsNullTestOfColumn(const Expression& expression) {
   return expression.kind == ExpressionKind::kIsNull && IsColumn(expression.arguments[0]);

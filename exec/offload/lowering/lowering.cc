@@ -6,6 +6,7 @@
 #include "exec/offload/lowering/lowered_groups.h"
 #include "exec/offload/lowering/partition_maker.h"
 #include "exec/offload/lowering/refused.h"
+#include "exec/scan/term_pruning.h"
 #include "planner/optimizer/estimates.h"
 
 namespace drumlin {
@@ -169,20 +170,12 @@ const Plan* ScanBelow(const Plan& plan) {
 
 std::optional<Refusal> WhyNotLowered(const Plan& plan, bool pruning) {
   const auto& step = std::get<ScanPlan>(ScanBelow(plan)->step);
-  const ZoneMap& zones = step.table->zones();
   std::deque<FilterTerm> terms = SplitFilter(step.filter);
-  for (FilterTerm& term : terms) {
-    term.verdicts =
-        pruning ? Prune(term.predicate, zones) : std::vector(zones.size(), Match::kSomeRows);
-  }
   const ExecutionOptions options{.pruning = pruning};
-  PrunedScan scan{.table = *step.table, .terms = terms, .options = options};
-  for (size_t partition = 0; partition < zones.size(); ++partition) {
-    const auto rules_out = [&](const FilterTerm& term) {
-      return term.verdicts[partition] == Match::kNoRow;
-    };
-    if (std::ranges::none_of(terms, rules_out)) scan.partitions.push_back(partition);
-  }
+  PrunedScan scan{.table = *step.table,
+                  .terms = terms,
+                  .partitions = PruneByTerms(terms, step.table->zones(), pruning),
+                  .options = options};
   std::optional<AggregateLayout> layout;
   if (const auto* aggregate = std::get_if<AggregatePlan>(&plan.step)) {
     layout.emplace(*aggregate, nullptr);

@@ -1,46 +1,39 @@
 #include "exec/offload/lowering/terms.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "exec/offload/lowering/refused.h"
-#include "exec/scan/inversion.h"
 #include "planner/optimizer/estimates.h"
 
 namespace drumlin::lowering {
 namespace {
 
-void SortBySelectivity(std::span<Term> terms, const TableSnapshot& table) {
+void SortBySelectivity(std::span<const FilterTerm*> terms, const TableSnapshot& table) {
   if (terms.size() < 2) return;
   Estimates estimates;
-  std::unordered_map<ExpressionPtr, double> shares;
-  for (const Term& term : terms) {
-    shares[term.predicate] = estimates.Selectivity(table, term.predicate);
-  }
-  std::ranges::stable_sort(terms, {}, [&](const Term& term) { return shares[term.predicate]; });
+  std::unordered_map<const FilterTerm*, double> shares;
+  for (const FilterTerm* term : terms) shares[term] = estimates.Selectivity(table, term->predicate);
+  std::ranges::stable_sort(terms, {}, [&](const FilterTerm* term) { return shares[term]; });
 }
 
 }  // namespace
 
 std::vector<Term> OrderTerms(const PrunedScan& scan) {
-  std::vector<Term> terms;
-  for (const bool keep_their_places : {false, true}) {
-    for (const FilterTerm& term : scan.terms) {
-      if (term.keeps_its_place != keep_their_places) continue;
-      terms.push_back({term.predicate, term.columns, term.verdicts});
-    }
-  }
-  std::erase_if(terms, [&](const Term& term) {
-    return std::ranges::all_of(scan.partitions, [&](size_t i) { return term.IsSettledIn(i); });
-  });
-  for (const Term& term : terms) {
+  std::vector<const FilterTerm*> open;
+  for (const FilterTerm& term : scan.terms) {
+    const auto is_settled = [&](size_t i) { return term.verdicts[i] == Match::kEveryRow; };
+    if (std::ranges::all_of(scan.partitions, is_settled)) continue;
     if (IsVolatile(*term.predicate)) throw Refused(*term.predicate, "is volatile");
+    open.push_back(&term);
   }
-  const auto first_that_fails =
-      std::ranges::find_if(terms, [](const Term& term) { return CanFail(*term.predicate); });
-  if (!scan.options.pruning) return terms;
-  SortBySelectivity({terms.begin(), first_that_fails}, scan.table);
-  for (Term& term : terms) {
-    term.predicate = InvertComparisons(term.predicate, scan.table.zones(), scan.partitions);
+  const auto kept_in_place = std::stable_partition(
+      open.begin(), open.end(), [](const FilterTerm* term) { return !term->keeps_its_place; });
+  if (scan.options.pruning) SortBySelectivity({open.begin(), kept_in_place}, scan.table);
+  std::vector<Term> terms;
+  terms.reserve(open.size());
+  for (const FilterTerm* term : open) {
+    terms.push_back({term->runs_as, term->columns, term->verdicts});
   }
   return terms;
 }
