@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/aggregate/numbering_limits.h"
 #include "exec/operator.h"
 #include "kernels/hash.h"
 #include "kernels/simd/arithmetic.h"
@@ -207,7 +208,7 @@ KeyFieldPtr ChooseKeyField(const ExpressionPtr& key, Operator* source) {
       return numbers;
     }
   }
-  if (source != nullptr && lane == Lane::kString && key->kind == ExpressionKind::kColumn) {
+  if (source != nullptr && IsInternable(*key)) {
     if (KeyFieldPtr interned = InternKeyValues(*key, *source)) return interned;
   }
   return offsets ? offsets : std::make_shared<WordsField>(key->type, range.may_be_null);

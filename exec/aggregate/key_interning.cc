@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "exec/aggregate/key_field.h"
+#include "exec/aggregate/numbering_limits.h"
 #include "exec/operator.h"
 #include "kernels/hash.h"
 
@@ -18,8 +19,6 @@ constexpr uint64_t kRowsPerEntry = 2;
 constexpr double kEntriesPerPassingRow = 4;
 // With this part of the rows, most entries are used.
 constexpr double kMostlyUsedShare = 0.4;
-// It cannot spill, so it takes no more than this part of the memory that is free.
-constexpr size_t kFreeBytesPerByte = 8;
 // A view, a number, and up to three slots.
 constexpr size_t kBytesPerEntry = 32;
 // Leaves a slot some bits for a part of the hash.
@@ -240,7 +239,7 @@ KeyFieldPtr InternKeyValues(const Expression& key, Operator& source) {
   uint64_t estimate = kBlockRows;
   for (const size_t list : values->used) estimate += ids_for(values->estimate(list));
   MemoryBudget& budget = *source.options().memory;
-  const size_t max_bytes = budget.free_bytes() / kFreeBytesPerByte;
+  const size_t max_bytes = MaxNumberingBytes(budget);
   if (estimate > max_ids || estimate * kBytesPerEntry > max_bytes) return nullptr;
 
   std::vector<List> lists(values->count);
@@ -254,7 +253,7 @@ KeyFieldPtr InternKeyValues(const Expression& key, Operator& source) {
       bytes += Prepare(*std::move(entries), lists[values->used[i]]);
     }
   });
-  auto memory = std::make_unique<Reservation>(budget, "the keys of a GROUP BY or DISTINCT");
+  auto memory = std::make_unique<Reservation>(budget, kKeyValuesPurpose);
   if (admitted > max_ids || bytes > max_bytes || !memory->TryResize(bytes)) return nullptr;
   uint32_t ids = kBlockRows;
   for (List& list : lists) list.first_id = std::exchange(ids, ids + ids_for(list.entries.size()));

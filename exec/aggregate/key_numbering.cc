@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "exec/aggregate/key_field.h"
+#include "exec/aggregate/numbering_limits.h"
 #include "exec/operator.h"
 #include "kernels/value_numbering.h"
 
@@ -17,10 +18,6 @@ constexpr uint64_t kFilteredRowsPerEntry = 24;
 // Fewer again where the key can be interned instead, which all threads do at once.
 constexpr uint64_t kInternableRowsPerEntry = 64;
 constexpr uint64_t kFreeEntries = 4096;
-// A numbering cannot spill, so it takes no more than this part of the memory that is free.
-constexpr size_t kFreeBytesPerByte = 8;
-// About what a ValueNumbering holds for each value.
-constexpr size_t kIndexBytesPerValue = 48;
 
 // The number of each entry of one list.
 struct Translation {
@@ -34,9 +31,7 @@ template <typename T>
 class SharedNumbering {
  public:
   SharedNumbering(Type type, MemoryBudget& budget)
-      : values_(type),
-        max_bytes_(budget.free_bytes() / kFreeBytesPerByte),
-        memory_(budget, "the keys of a GROUP BY or DISTINCT") {}
+      : values_(type), max_bytes_(MaxNumberingBytes(budget)), memory_(budget, kKeyValuesPurpose) {}
 
   // False if the numbering has grown too large.
   bool Translate(const Column& entries, Translation& out) {
@@ -181,9 +176,7 @@ KeyFieldPtr NumberKeyValues(const ExpressionPtr& key, Operator& source, UInt128 
   if (!lists) return nullptr;
   const RowBound bound = source.MaxRows();
   uint64_t rows_per_entry = bound.is_filtered ? kFilteredRowsPerEntry : kRowsPerEntry;
-  if (key->type.IsString() && key->kind == ExpressionKind::kColumn && lists->used.size() > 1) {
-    rows_per_entry = kInternableRowsPerEntry;
-  }
+  if (IsInternable(*key) && lists->used.size() > 1) rows_per_entry = kInternableRowsPerEntry;
   const uint64_t max_entries =
       std::min<uint64_t>(kFreeEntries + bound.rows / rows_per_entry, INT32_MAX);
   uint64_t entries = 0;

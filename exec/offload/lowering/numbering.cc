@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "exec/aggregate/numbering_limits.h"
 #include "exec/offload/lowering/chunk_domain.h"
 #include "exec/operator.h"
 #include "kernels/value_numbering.h"
@@ -14,10 +15,6 @@ namespace {
 // Numbering an entry costs the CPU more than grouping a row does, so entries must be few.
 constexpr uint64_t kRowsPerEntry = 8;
 constexpr uint64_t kFreeEntries = 1 << 15;
-// A numbering cannot spill, so it takes no more than this part of the memory that is free.
-constexpr size_t kFreeBytesPerByte = 8;
-// About what a ValueNumbering holds for each value.
-constexpr size_t kIndexBytesPerValue = 48;
 
 uint64_t MaxEntries(const PrunedScan& scan) {
   uint64_t rows = 0;
@@ -32,7 +29,7 @@ class Gatherer {
   Gatherer(const NumberingRequest& request, const PrunedScan& scan)
       : request_(request),
         max_entries_(MaxEntries(scan)),
-        max_bytes_(scan.options.memory->free_bytes() / kFreeBytesPerByte),
+        max_bytes_(MaxNumberingBytes(*scan.options.memory)),
         memory_(std::make_unique<Reservation>(*scan.options.memory, "values for a device")),
         values_(request.sources[0]->type) {}
 
