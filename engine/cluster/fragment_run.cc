@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "exec/join/built_side.h"
 #include "exec/progress_meter.h"
+#include "planner/join_kind.h"
 #include "storage/wire.h"
 
 namespace drumlin {

@@ -8,8 +8,8 @@
 #include "engine/cluster/portable_table.h"
 #include "engine/cluster/step_codec.h"
 #include "exec/aggregate/common_partials.h"
-#include "exec/join/built_side.h"
 #include "exec/sort/top_k.h"
+#include "planner/join_kind.h"
 
 namespace drumlin {
 namespace {

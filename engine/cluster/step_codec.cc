@@ -5,8 +5,8 @@
 
 #include "engine/cluster/expression_codec.h"
 #include "engine/cluster/row_codec.h"
-#include "exec/join/built_side.h"
 #include "functions/rebinding.h"
+#include "planner/join_kind.h"
 #include "planner/plan_builder.h"
 
 namespace drumlin {

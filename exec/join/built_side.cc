@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/join_kind.h"
+
 namespace drumlin {
 namespace {
 

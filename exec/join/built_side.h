@@ -9,17 +9,6 @@
 
 namespace drumlin {
 
-inline bool KeepsUnmatchedLeft(JoinKind kind) {
-  return kind == JoinKind::kLeft || kind == JoinKind::kFull;
-}
-inline bool DropsUnmatchedLeft(JoinKind kind) {
-  return kind == JoinKind::kInner || kind == JoinKind::kRight || kind == JoinKind::kSemi;
-}
-inline bool KeepsUnmatchedRight(JoinKind kind) {
-  return kind == JoinKind::kRight || kind == JoinKind::kFull;
-}
-inline bool GivesPairs(JoinKind kind) { return kind <= JoinKind::kFull; }
-
 // What all threads of a join share. Immutable but for `matched`.
 struct BuiltSide {
   // Its strings may point into `columns`.

@@ -6,6 +6,8 @@
 #include "exec/join/prober.h"
 #include "exec/join/right_reader.h"
 #include "kernels/chunk_encoder.h"
+#include "planner/join_kind.h"
+#include "planner/plan_builder.h"
 
 namespace drumlin {
 namespace {
@@ -55,7 +57,7 @@ class Join final : public Operator {
   RowBound MaxRows() override {
     Build();
     RowBound bound = input().MaxRows();
-    bound.is_sure &= !GivesPairs(step_.kind) ||
+    bound.is_sure &= !GivesRightColumns(step_.kind) ||
                      (!spilled_ && built_->index.is_unique() && !KeepsUnmatchedRight(step_.kind));
     bound.is_filtered = true;
     return bound;
@@ -66,7 +68,7 @@ class Join final : public Operator {
     // Rows that come back from disk have lost their places in any list.
     if (spilled_) return std::nullopt;
     if (column < left_columns_) return PassesOn(column) ? input().ListsOf(column) : std::nullopt;
-    if (!GivesPairs(step_.kind)) return std::nullopt;
+    if (!GivesRightColumns(step_.kind)) return std::nullopt;
     const Column& values = built_->columns[column - left_columns_].values();
     return ValueLists{.count = 1,
                       .used = {0},
@@ -91,7 +93,7 @@ class Join final : public Operator {
       range.may_be_null |= KeepsUnmatchedRight(step_.kind);
       return range;
     }
-    if (!GivesPairs(step_.kind)) return {};
+    if (!GivesRightColumns(step_.kind)) return {};
     if (spilled_) {
       ValueRange range = spilled_->RightRange(column - left_columns_);
       range.may_be_null |= KeepsUnmatchedLeft(step_.kind);

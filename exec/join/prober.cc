@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "planner/join_kind.h"
+#include "planner/plan_builder.h"
+
 namespace drumlin {
 namespace {
 
@@ -50,7 +53,7 @@ void Prober::Probe(Block& block, const Consumer& consume) {
   // Whether the first match is all that there is to know of a row.
   const bool one_pass =
       plan_.condition == nullptr &&
-      (!GivesPairs(kind) || (built_.index.is_unique() && !KeepsUnmatchedRight(kind)));
+      (!GivesRightColumns(kind) || (built_.index.is_unique() && !KeepsUnmatchedRight(kind)));
   if (!one_pass) matched = WalkChains(block, matched, consume);
   if (kind == JoinKind::kInner && one_pass) {
     Give(block, matched, consume);
@@ -63,7 +66,7 @@ void Prober::Probe(Block& block, const Consumer& consume) {
 
 void Prober::ProbeChunk(Block& block, Mask& matched, bool is_last, const Consumer& consume) {
   Mask found = FindFirstMatches(block);
-  const bool gives_pairs = GivesPairs(plan_.kind);
+  const bool gives_pairs = GivesRightColumns(plan_.kind);
   if (!gives_pairs) found -= matched;
   if (gives_pairs || plan_.condition != nullptr) found = WalkChains(block, found, consume);
   matched |= found;
@@ -104,7 +107,7 @@ void Prober::SetMarks(const Block& block, const Mask& matched) {
 // Gives out the pairs, if the join does, and returns the probe rows that are in one.
 Mask Prober::WalkChains(Block& block, const Mask& candidates, const Consumer& consume) {
   const JoinIndex& index = built_.index;
-  const bool wants_all = GivesPairs(plan_.kind);
+  const bool wants_all = GivesRightColumns(plan_.kind);
   Mask matched{};
   size_t pairs = 0;
   candidates.ForEach([&](size_t row) {
@@ -136,7 +139,7 @@ void Prober::FinishPairs(Block& block, size_t pairs, Mask& matched, const Consum
         built_.matched[pairs_.built_rows()[pair]].store(true, std::memory_order_relaxed);
     });
   }
-  if (GivesPairs(plan_.kind) && pairs_.count() > 0) consume(pairs_);
+  if (GivesRightColumns(plan_.kind) && pairs_.count() > 0) consume(pairs_);
 }
 
 void Prober::GiveUnmatched(size_t first_row, const Consumer& consume) {

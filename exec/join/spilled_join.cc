@@ -9,6 +9,7 @@
 #include "exec/spill/holding.h"
 #include "functions/builder.h"
 #include "planner/binding/query_binder.h"
+#include "planner/join_kind.h"
 
 namespace drumlin {
 namespace {

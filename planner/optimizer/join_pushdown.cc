@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "planner/join_keys.h"
+#include "planner/join_kind.h"
 #include "planner/optimizer/failure_proof.h"
 #include "planner/optimizer/filter_pushdown.h"
 #include "planner/optimizer/inference.h"
@@ -17,10 +18,6 @@ namespace {
 
 using enum JoinKind;
 
-bool PadsLeft(JoinKind kind) { return kind == kRight || kind == kFull; }
-bool PadsRight(JoinKind kind) { return kind == kLeft || kind == kFull; }
-bool DropsUnmatchedLeft(JoinKind kind) { return kind == kInner || kind == kRight || kind == kSemi; }
-
 // Whether an outer join within `plan` can make up a NULL for `column`.
 bool IsPadded(const Plan& plan, size_t column) {
   if (const auto* project = std::get_if<ProjectPlan>(&plan.step)) {
@@ -31,8 +28,8 @@ bool IsPadded(const Plan& plan, size_t column) {
   if (join == nullptr || !GivesRightColumns(join->kind)) return false;
   const size_t left_width = plan.inputs[0]->schema.size();
   return column < left_width
-             ? PadsLeft(join->kind) || IsPadded(*plan.inputs[0], column)
-             : PadsRight(join->kind) || IsPadded(*plan.inputs[1], column - left_width);
+             ? KeepsUnmatchedRight(join->kind) || IsPadded(*plan.inputs[0], column)
+             : KeepsUnmatchedLeft(join->kind) || IsPadded(*plan.inputs[1], column - left_width);
 }
 
 class JoinFilters {
@@ -64,8 +61,8 @@ class JoinFilters {
       return std::ranges::none_of(
           terms, [=](const ExpressionPtr& term) { return RejectsNulls(*term, begin, end); });
     };
-    const bool pads_left = PadsLeft(step_.kind) && survive(0, width_);
-    if (PadsRight(step_.kind) && survive(width_, plan_.schema.size())) {
+    const bool pads_left = KeepsUnmatchedRight(step_.kind) && survive(0, width_);
+    if (KeepsUnmatchedLeft(step_.kind) && survive(width_, plan_.schema.size())) {
       step_.kind = pads_left ? kFull : kLeft;
     } else {
       step_.kind = pads_left ? kRight : kInner;
@@ -77,7 +74,7 @@ class JoinFilters {
     for (const ExpressionPtr& term : terms) {
       const Side side = SideOf(*term, width_);
       Terms* place = &above_;
-      if (side <= Side::kLeft && !PadsLeft(step_.kind)) place = &left_;
+      if (side <= Side::kLeft && !KeepsUnmatchedRight(step_.kind)) place = &left_;
       if (side == Side::kRight && step_.kind == kRight) place = &right_;
       const bool sees_same_rows = above_.empty() && (keeps_every_left || step_.kind == kRight);
       // Below a mark join, each row still comes once.
@@ -93,7 +90,8 @@ class JoinFilters {
     for (const ExpressionPtr& term : terms) {
       const Side side = SideOf(*term, width_);
       Terms* place = &condition_;
-      if (side != Side::kBoth && side != Side::kLeft && !PadsLeft(step_.kind)) place = &right_;
+      if (side != Side::kBoth && side != Side::kLeft && !KeepsUnmatchedRight(step_.kind))
+        place = &right_;
       if (side <= Side::kLeft && DropsUnmatchedLeft(step_.kind)) place = &left_;
       const bool sees_same_rows = condition_.empty() && step_.keys.empty();
       const bool can_fail = CanFailOn(term, plan_.inputs);
@@ -127,7 +125,7 @@ class JoinFilters {
     for (const ExpressionPtr& term : implied) {
       const Side side = SideOf(*term, width_);
       if (side == Side::kLeft && DropsUnmatchedLeft(step_.kind)) left_.push_back(term);
-      if (side == Side::kRight && !PadsLeft(step_.kind)) right_.push_back(term);
+      if (side == Side::kRight && !KeepsUnmatchedRight(step_.kind)) right_.push_back(term);
     }
   }
 
