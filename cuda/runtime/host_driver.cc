@@ -1,7 +1,7 @@
 #if DRUMLIN_HAS_HOST_DEVICE
 
-#include <tbb/info.h>
-#include <tbb/task_arena.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
 
 #include <atomic>

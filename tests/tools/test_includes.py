@@ -215,5 +215,5 @@ def libraries_reached(files):
 def test_cuda_reaches_neither_highway_nor_any_other_library():
     host_driver = ROOT / "cuda" / "runtime" / "host_driver.cc"
     assert libraries_reached(set(sources(ROOT / "cuda")) - {host_driver}) == set()
-    assert {header.split("/")[0] for header in libraries_reached([host_driver])} == {"tbb"}
+    assert {header.split("/")[0] for header in libraries_reached([host_driver])} == {"oneapi"}
     assert "hwy/highway.h" in libraries_reached(sources(ROOT / "kernels"))
