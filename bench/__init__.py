@@ -1,1 +1,1 @@
-"""The SQL benchmark, and the parts of it that the tests against DuckDB share."""
+"""The benchmarks, and the parts of them that the tests against DuckDB share."""

@@ -9,14 +9,13 @@ import duckdb
 
 from bench import advice, loading, scale, sorting, spill
 from bench.advice_cases import CASES
+from bench.answers import WrongAnswer
 from bench.arguments import parse_arguments
 from bench.engines import DrumlinError
-from bench.printing import print_conditions, print_table
+from bench.printing import MEGABYTE, print_conditions, print_table
 from bench.speed import chart, comparison, tables
 from bench.speed.contenders import PeerError
 from bench.speed.figures import Figures
-
-MEGABYTE = 1e6
 
 
 def run_sorts(arguments: argparse.Namespace) -> None:
@@ -119,9 +118,8 @@ def main() -> int:
     except (
         DrumlinError,
         PeerError,
+        WrongAnswer,
         duckdb.Error,
-        scale.WrongAnswer,
-        sorting.WrongResult,
         subprocess.CalledProcessError,
     ) as error:
         print(f"error: {error}", file=sys.stderr)

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from bench.engines import Row
 
 
+class WrongAnswer(Exception):
+    """What was timed did not do its work, so its time means nothing."""
+
+
 @dataclass(frozen=True)
 class Tolerance:
     """How far apart two numbers may be, where neither is the one right answer."""

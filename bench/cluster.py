@@ -14,7 +14,7 @@ from distributed import Client
 
 import drumlin
 from bench import cluster_writes, loading, scale
-from bench.answers import find_difference
+from bench.answers import WrongAnswer, find_difference
 from bench.printing import print_conditions, print_table
 from bench.suite import read_suite
 from bench.timing import medians_ms
@@ -59,7 +59,7 @@ def _checked_ms(sessions: Sequence[drumlin.Connection], sql: str, runs: int) -> 
     expected, *answers = (session.sql(sql).fetchall() for session in sessions)
     for answer in answers:
         if difference := find_difference(answer, expected, ordered=False):
-            raise scale.WrongAnswer(f"the workers' answer is not the local one: {difference}")
+            raise WrongAnswer(f"the workers' answer is not the local one: {difference}")
     return medians_ms([functools.partial(_run, session, sql) for session in sessions], runs)
 
 
@@ -128,10 +128,8 @@ def _resize_rows(database: Path, client: Client) -> list[list[str]]:
 def report(data: Path, scale_factor: float, partitions: int, runs: int, reuse: bool) -> None:
     print_conditions(f"TPC-H at scale factor {scale_factor:g}, on Dask workers", 1)
     cores = psutil.cpu_count() or 1
-    lineitem = data / f"sf{scale_factor:g}" / "drumlin"
-    if not (reuse and lineitem.exists()):
-        lineitem.parent.mkdir(parents=True, exist_ok=True)
-        loading.load_drumlin(loading.table_parquet("lineitem", scale_factor), lineitem, cores)
+    parquet = loading.table_parquet("lineitem", scale_factor)
+    lineitem = loading.database_of(parquet, data / f"cluster{scale_factor:g}", cores, reuse)
     orders = scale.load(data / f"partitions{partitions}", partitions, cores, reuse)
 
     with _client(2) as two, _client(1) as one:
@@ -143,7 +141,6 @@ def report(data: Path, scale_factor: float, partitions: int, runs: int, reuse: b
             f"\nMedians of {runs} interleaved runs after a warm-up, with the same answers. "
             f"The target for the long scan is {TARGET_SPEED_UP}."
         )
-        parquet = loading.table_parquet("lineitem", scale_factor)
         writes = cluster_writes.speed_rows(data / "written", parquet, [one, two], min(runs, 3))
         print_table(["writing", "local, s", "1 worker, s", "2 workers, s"], writes)
         print_table([f"on {partitions:,} partitions of eight columns", "cost"], costs)

@@ -8,7 +8,8 @@ from pathlib import Path
 from distributed import Client
 
 import drumlin
-from bench import loading, scale
+from bench import loading
+from bench.answers import WrongAnswer
 from drumlin.dask import Warehouse
 
 KEY = "l_shipdate"
@@ -48,7 +49,7 @@ def speed_rows(
     found = [[_one_run(folder, parquet, place) for place in places] for _ in range(runs)]
     first_times, expected = found[0][0]
     if any(digests != expected for run in found for _, digests in run):
-        raise scale.WrongAnswer("the workers wrote other rows than a local load")
+        raise WrongAnswer("the workers wrote other rows than a local load")
     return [
         [
             step,

@@ -40,16 +40,6 @@ class Setup:
     runs: int
 
 
-def _load(parquet: Path, folder: Path, threads: int, reuse: bool) -> Path:
-    database, finished = folder / "drumlin", folder / "loaded"
-    if not (reuse and finished.exists()):
-        folder.mkdir(parents=True, exist_ok=True)
-        finished.unlink(missing_ok=True)
-        loading.load_drumlin(parquet, database, threads)
-        finished.touch()
-    return database
-
-
 def _limit_threads(threads: int) -> None:
     """A host and Drumlin each have that many, so the process is also held to that many cores."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
@@ -190,7 +180,7 @@ def report(
 ) -> bool:
     """Returns whether all answers agree."""
     parquet = loading.table_parquet("lineitem", scale)
-    database = _load(parquet, data / f"embedding{scale:g}", threads, reuse)
+    database = loading.database_of(parquet, data / f"embedding{scale:g}", threads, reuse)
     print_conditions(f"TPC-H's lineitem at scale factor {scale:g}", threads)
     _limit_threads(threads)
     import polars as pl

@@ -8,10 +8,9 @@ from pathlib import Path
 import drumlin
 from bench import loading
 from bench.answers import find_difference
-from bench.printing import print_conditions, print_table
+from bench.printing import MEGABYTE, print_conditions, print_table
 from bench.suite import Query
 
-MEGABYTE = 1e6
 LOADS = 3
 
 

@@ -1,11 +1,13 @@
 """Makes TPC-H's tables and a date dimension, and loads them into each engine."""
 
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,23 +54,49 @@ def write_parquet(duckdb_query: str, path: Path) -> None:
         connection.execute(f"COPY ({duckdb_query}) TO ? (FORMAT PARQUET)", [str(path)])
 
 
+@contextlib.contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    remove(folder)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
+def cached(path: Path, write: Callable[[Path], None]) -> Path:
+    """Writes the file the first time that it is asked for, in a scratch folder."""
+    if not path.exists():
+        print(f"Generating {path}", file=sys.stderr)
+        with scratch(path.parent / "unfinished") as folder:
+            write(folder / path.name)
+            (folder / path.name).rename(path)
+    return path
+
+
+def load_unless_reused(folder: Path, reuse: bool, load: Callable[[], object]) -> None:
+    """A load into the folder that was cut short is never reused."""
+    finished = folder / "loaded"
+    if not (reuse and finished.exists()):
+        folder.mkdir(parents=True, exist_ok=True)
+        finished.unlink(missing_ok=True)
+        load()
+        finished.touch()
+
+
+def generate_tpch(table: str, scale: float, folder: Path) -> None:
+    flags = [f"--scale-factor={scale:g}", f"--tables={table}", f"--output-dir={folder}"]
+    subprocess.run(["tpchgen-cli", "parquet", *flags], check=True, stdout=sys.stderr)
+
+
 def table_parquet(table: str, scale: float) -> Path:
-    """Generates the file the first time that a scale factor is asked for."""
-    folder = CACHE / "tpch" / f"sf{scale:g}"
-    parquet = folder / f"{table}.parquet"
-    if not parquet.exists():
-        print(f"Generating {parquet}", file=sys.stderr)
-        unfinished = folder / "unfinished"
-        remove(unfinished)
-        unfinished.mkdir(parents=True)
+    def write(path: Path) -> None:
         if table == "dates":
-            write_parquet(_DATES, unfinished / parquet.name)
+            write_parquet(_DATES, path)
         else:
-            flags = [f"--scale-factor={scale:g}", f"--tables={table}", f"--output-dir={unfinished}"]
-            subprocess.run(["tpchgen-cli", "parquet", *flags], check=True, stdout=sys.stderr)
-        (unfinished / parquet.name).rename(parquet)
-        remove(unfinished)
-    return parquet
+            generate_tpch(table, scale, path.parent)
+
+    return cached(CACHE / "tpch" / f"sf{scale:g}" / f"{table}.parquet", write)
 
 
 def remove(path: Path) -> None:
@@ -141,17 +169,23 @@ def load_duckdb(parquet: Path, database: Path, threads: int) -> Load:
     return Load(float(seconds), load.peak_resident_bytes)
 
 
+def database_of(parquet: Path, folder: Path, threads: int, reuse: bool) -> Path:
+    database = folder / "drumlin"
+    load_unless_reused(folder, reuse, lambda: load_drumlin(parquet, database, threads))
+    return database
+
+
 def lineitem_pair(data: Path, scale: float, threads: int, reuse: bool) -> tuple[Path, Path]:
     """Drumlin's database of lineitem, and DuckDB's."""
-    folder = data / f"sf{scale:g}"
-    ours, theirs, finished = folder / "drumlin", folder / "lineitem.duckdb", folder / "loaded"
-    if not (reuse and finished.exists()):
+
+    def load() -> None:
         parquet = table_parquet("lineitem", scale)
-        folder.mkdir(parents=True, exist_ok=True)
-        finished.unlink(missing_ok=True)
         load_drumlin(parquet, ours, threads)
         load_duckdb(parquet, theirs, threads)
-        finished.touch()
+
+    folder = data / f"sf{scale:g}"
+    ours, theirs = folder / "drumlin", folder / "lineitem.duckdb"
+    load_unless_reused(folder, reuse, load)
     return ours, theirs
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import duckdb
 
+MEGABYTE = 1e6
+
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """In Markdown, with all columns but the first aligned right."""

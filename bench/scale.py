@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import loading
+from bench.answers import WrongAnswer
 from bench.engines import Drumlin, Row
 
 TARGET_PARTITIONS = 100_000
@@ -24,10 +25,6 @@ FROM range({rows}) AS ids(id)
 """
 
 
-class WrongAnswer(Exception):
-    """A timed statement did not do its work."""
-
-
 @dataclass(frozen=True)
 class Operation:
     name: str
@@ -38,14 +35,13 @@ class Operation:
 
 def load(folder: Path, partitions: int, threads: int, reuse: bool) -> Path:
     """Makes a database whose table `orders` is sorted by `id`."""
-    database, finished = folder / "drumlin", folder / "loaded"
-    if not (reuse and finished.exists()):
-        folder.mkdir(parents=True, exist_ok=True)
-        finished.unlink(missing_ok=True)
-        parquet = folder / "orders.parquet"
+
+    def make() -> None:
         loading.write_parquet(_ROWS.format(rows=partitions * PARTITION_ROWS), parquet)
         loading.load_drumlin(parquet, database, threads, f"--partition-rows={PARTITION_ROWS}")
-        finished.touch()
+
+    database, parquet = folder / "drumlin", folder / "orders.parquet"
+    loading.load_unless_reused(folder, reuse, make)
     return database
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import loading
+from bench.answers import WrongAnswer
 from bench.engines import Drumlin, DrumlinError
 
 DEFAULT_MEMORY_LIMIT = "512MiB"
@@ -38,10 +39,6 @@ import sys, duckdb
 duckdb.execute("SET enable_progress_bar = false")
 print(duckdb.execute(sys.argv[1], sys.argv[2:]).fetchall()[0][0])
 """
-
-
-class WrongResult(Exception):
-    """The reclustered table lost or changed a row, or is not in order."""
 
 
 @dataclass(frozen=True)
@@ -110,13 +107,13 @@ def check(database: Path, key: Key) -> None:
     with contextlib.closing(Drumlin(database)) as drumlin:
         digest = "SELECT COUNT(*), HASH_AGG(*) FROM {}"
         if drumlin.rows(digest.format("sorted")) != drumlin.rows(digest.format("lineitem")):
-            raise WrongResult(f"sorting by {key.text} changed the rows")
+            raise WrongAnswer(f"sorting by {key.text} changed the rows")
     if key.is_curve:
         report = _drumlin("clustering", database, "sorted", "--exact", "--format=json")
         if (depth := json.loads(report)["average_depth"]) > MOST_DEPTH:
-            raise WrongResult(f"sorting by {key.text} left an average depth of {depth}")
+            raise WrongAnswer(f"sorting by {key.text} left an average depth of {depth}")
     elif count := _count_rows_out_of_order(database, key):
-        raise WrongResult(f"sorting by {key.text} left {count} rows out of order")
+        raise WrongAnswer(f"sorting by {key.text} left {count} rows out of order")
 
 
 def _summarize(runs: list[loading.Load]) -> loading.Load:

@@ -116,13 +116,13 @@ def run_query(database: Path, sql: str, threads: int, limit_mib: int | None) -> 
 
 def load(folder: Path, rows: int, threads: int, reuse: bool) -> tuple[Path, Path]:
     """Gives the database and the Parquet file that it was loaded from."""
-    database, parquet, finished = folder / "drumlin", folder / "facts.parquet", folder / "loaded"
-    if not (reuse and finished.exists()):
-        folder.mkdir(parents=True, exist_ok=True)
-        finished.unlink(missing_ok=True)
+
+    def make() -> None:
         loading.write_parquet(_ROWS.format(rows=rows), parquet)
         loading.load_drumlin(parquet, database, threads)
-        finished.touch()
+
+    database, parquet = folder / "drumlin", folder / "facts.parquet"
+    loading.load_unless_reused(folder, reuse, make)
     return database, parquet
 
 

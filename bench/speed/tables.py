@@ -4,13 +4,12 @@ import collections
 import operator
 from collections.abc import Callable, Sequence
 
-from bench.printing import print_table
+from bench.printing import MEGABYTE, print_table
 from bench.speed import verdicts
 from bench.speed.contenders import KINDS
 from bench.speed.figures import Case, ColumnScan, QueryFigures
 from bench.speed.verdicts import mean
 
-MEGABYTE = 1e6
 MEAN = "**geometric mean**"
 Group = list[QueryFigures]
 

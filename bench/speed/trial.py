@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import loading
+from bench.answers import WrongAnswer
 from bench.engines import Row
-from bench.scale import WrongAnswer
 from bench.speed import bandwidth
 from bench.speed.checking import check
 from bench.speed.contenders import KINDS, Contender, Ours, PeerError, Theirs

@@ -1,13 +1,11 @@
 """The workloads: their queries, and their rows as Parquet files, which are made once and kept."""
 
-import contextlib
 import dataclasses
 import functools
 import json
 import shutil
 import subprocess
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,25 +49,6 @@ def _rows(nominal: int, scale: float) -> int:
     return max(1, round(nominal * scale / FULL_SCALE))
 
 
-def _cached(path: Path, write: Callable[[Path], None]) -> Path:
-    if not path.exists():
-        print(f"Generating {path}", file=sys.stderr)
-        with _scratch(path.parent / "unfinished") as folder:
-            write(folder / path.name)
-            (folder / path.name).rename(path)
-    return path
-
-
-@contextlib.contextmanager
-def _scratch(folder: Path) -> Iterator[Path]:
-    loading.remove(folder)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        loading.remove(folder)
-
-
 def _flights_files(rows: int, folder: Path) -> list[Path]:
     """The year of flights over and over, the last time cut short."""
     year = Path(shutil.copyfile(SHARED / "flights.parquet", folder / "year.parquet"))
@@ -90,11 +69,11 @@ def _flights_parquet(scale: float) -> Path:
         loading.write_parquet(f"FROM read_parquet([{files}])", path)
 
     rows = _rows(FLIGHTS_ROWS, scale)
-    return _cached(loading.CACHE / "flights" / str(rows) / "flights.parquet", write)
+    return loading.cached(loading.CACHE / "flights" / str(rows) / "flights.parquet", write)
 
 
 def _fill_flights(database: Path, scale: float, threads: int) -> None:
-    with _scratch(database.with_name("input")) as folder:
+    with loading.scratch(database.with_name("input")) as folder:
         files = _flights_files(_rows(FLIGHTS_ROWS, scale), folder)
         _drumlin("load", database, "flights", *files, f"--threads={threads}")
 
@@ -105,7 +84,7 @@ def _events_parquet(scale: float) -> Path:
         _drumlin("export", path.with_name("db"), "events", path)
 
     rows = _rows(EVENTS_ROWS, scale)
-    return _cached(loading.CACHE / "events" / str(rows) / "events.parquet", write)
+    return loading.cached(loading.CACHE / "events" / str(rows) / "events.parquet", write)
 
 
 def _fill_events(database: Path, scale: float, threads: int) -> None:
@@ -114,9 +93,8 @@ def _fill_events(database: Path, scale: float, threads: int) -> None:
 
 
 def _fill_lineitem(database: Path, scale: float, threads: int) -> None:
-    with _scratch(database.with_name("input")) as folder:
-        flags = [f"--scale-factor={scale:g}", "--tables=lineitem", f"--output-dir={folder}"]
-        subprocess.run(["tpchgen-cli", "parquet", *flags], check=True, stdout=sys.stderr)
+    with loading.scratch(database.with_name("input")) as folder:
+        loading.generate_tpch("lineitem", scale, folder)
         _drumlin("load", database, "lineitem", folder / "lineitem.parquet", f"--threads={threads}")
 
 
@@ -185,9 +163,9 @@ def make_source(workload: Workload, layout: str, scale: float) -> Source:
         loading.write_parquet(f"FROM {quoted(parquet)} ORDER BY {', '.join(workload.key)}", path)
 
     parquet = workload.make_parquet(scale)
-    rows, facts = json.loads(_cached(parquet.with_suffix(".json"), write_facts).read_text())
+    rows, facts = json.loads(loading.cached(parquet.with_suffix(".json"), write_facts).read_text())
     columns = [Column(**column) for column in facts]
     if layout == "unsorted":
         return Source(workload.name, parquet, rows, columns, (), False)
-    in_order = _cached(parquet.parent / "sorted" / parquet.name, write_sorted)
+    in_order = loading.cached(parquet.parent / "sorted" / parquet.name, write_sorted)
     return Source(workload.name, in_order, rows, columns, workload.key, workload.is_key_selective)

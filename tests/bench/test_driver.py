@@ -9,7 +9,7 @@ import pytest
 
 import drumlin
 from bench import encryption, loading, sorting
-from bench.answers import find_difference
+from bench.answers import WrongAnswer, find_difference
 from bench.embedding_queries import host_queries
 from bench.suite import Query, read_suite
 
@@ -86,7 +86,7 @@ def test_the_sort_benchmark_refuses_a_wrong_result(tmp_path, rows, complaint):
     loading.load_drumlin(parquet, db, 1)
     create = f"CREATE TABLE sorted AS SELECT * FROM lineitem {rows}"
     subprocess.run(["drumlin", "sql", db, create], check=True, capture_output=True)
-    with pytest.raises(sorting.WrongResult, match=complaint):
+    with pytest.raises(WrongAnswer, match=complaint):
         sorting.check(db, sorting.Key("n", "n"))
 
 
