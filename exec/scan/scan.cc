@@ -1,13 +1,13 @@
 #include "exec/scan/scan.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "exec/progress_meter.h"
 #include "exec/running_bound.h"
 #include "exec/scan/read_ahead.h"
 #include "exec/scan/term_pruning.h"
 #include "planner/optimizer/estimates.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -118,8 +118,7 @@ RowBound Scan::MaxRows() {
 }
 
 double Scan::GuessRows() const {
-  const std::vector<uint64_t>& counts = table().zones().row_counts;
-  auto rows = static_cast<double>(std::reduce(counts.begin(), counts.end()));
+  auto rows = static_cast<double>(RowCount(table()));
   Estimates estimates;
   for (const FilterTerm& term : terms_) rows *= estimates.Selectivity(table(), term.predicate);
   return rows;

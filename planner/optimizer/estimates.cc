@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "planner/plan_builder.h"
 #include "planner/pruning.h"
 #include "planner/substitution.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace {
@@ -24,10 +24,7 @@ double AsNumber(const Value& value) {
   return value.type().IsFloating() ? value.floating() : static_cast<double>(value.exact());
 }
 
-double RowsOf(const TableSnapshot& table) {
-  const std::vector<uint64_t>& counts = table.zones().row_counts;
-  return static_cast<double>(std::accumulate(counts.begin(), counts.end(), uint64_t{0}));
-}
+double RowsOf(const TableSnapshot& table) { return static_cast<double>(RowCount(table)); }
 
 bool IsBound(const Expression& term) {
   return term.kind == ExpressionKind::kCompare && term.op != CompareOp::kEqual &&

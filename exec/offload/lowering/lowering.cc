@@ -8,6 +8,7 @@
 #include "exec/offload/lowering/refused.h"
 #include "exec/scan/term_pruning.h"
 #include "planner/optimizer/estimates.h"
+#include "storage/table_rows.h"
 
 namespace drumlin {
 namespace lowering {
@@ -80,9 +81,7 @@ class PlanLowering final : public Lowering {
  private:
   gpu::Program Build(ExpressionLowering& expressions) {
     gpu::Program program;
-    for (const size_t partition : scan_.partitions) {
-      program.max_rows += scan_.table.zones().row_counts[partition];
-    }
+    program.max_rows = RowCount(scan_.table, scan_.partitions);
     for (const Term& term : terms_) {
       program.terms.emplace_back();
       if (term.columns.size() != 1 || expressions.IsDirect(term.predicate)) {

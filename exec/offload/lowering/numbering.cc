@@ -8,6 +8,7 @@
 #include "exec/offload/lowering/chunk_domain.h"
 #include "exec/operator.h"
 #include "kernels/value_numbering.h"
+#include "storage/table_rows.h"
 
 namespace drumlin::lowering {
 namespace {
@@ -17,8 +18,7 @@ constexpr uint64_t kRowsPerEntry = 8;
 constexpr uint64_t kFreeEntries = 1 << 15;
 
 uint64_t MaxEntries(const PrunedScan& scan) {
-  uint64_t rows = 0;
-  for (const size_t partition : scan.partitions) rows += scan.table.zones().row_counts[partition];
+  const uint64_t rows = RowCount(scan.table, scan.partitions);
   return std::min<uint64_t>(kFreeEntries + rows / kRowsPerEntry, INT32_MAX);
 }
 
