@@ -114,7 +114,11 @@ ExpressionPtr BindWidthBucket(Call& call) {
     }
     if (x < low) return 0;
     if (!(x < high)) return count + 1;
-    return static_cast<int64_t>(std::min<double>((x - low) * count / (high - low) + 1, count));
+    // Multiplying first is exact at more borders of buckets, but may overflow.
+    const double product = (x - low) * count;
+    const double before =
+        std::isfinite(product) ? product / (high - low) : (x - low) / (high - low) * count;
+    return static_cast<int64_t>(std::min<double>(before + 1, count));
   };
   return call.Make(Type::BigInt(), {.kernel = RowKernel(bucket)});
 }
