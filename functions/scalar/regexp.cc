@@ -112,12 +112,19 @@ class Matches {
   std::vector<absl::string_view> groups_;
 };
 
+// A call that a worker binds again already has its default arguments.
+bool IsWritten(const Call& call, size_t index) {
+  if (index >= call.size()) return false;
+  return !(call.arguments[index]->implicit && IsConstant(call.arguments[index]));
+}
+
 // Finds one group of one match, for REGEXP_SUBSTR and REGEXP_INSTR.
 class GroupFinder {
  public:
   // The parameters are argument `index`, and the group's number follows them.
   GroupFinder(Call& call, size_t index)
-      : matches_(PatternOf(call, FlagsAt(call, index))), group_is_given_(call.size() > index + 1) {
+      : matches_(PatternOf(call, FlagsAt(call, index))),
+        group_is_given_(IsWritten(call, index + 1)) {
     const bool extracts = FlagsAt(call, index).extract_group;
     call.Default(index, Value::Varchar("c"));
     call.Default(index + 1, Value::BigInt(extracts ? 1 : 0));

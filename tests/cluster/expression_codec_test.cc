@@ -7,6 +7,7 @@
 #include <random>
 
 #include "functions/builder.h"
+#include "functions/evaluator.h"
 #include "functions/scalar/registry.h"
 #include "planner/plan_builder.h"
 
@@ -30,15 +31,21 @@ std::vector<ExpressionPtr> Operands() {
   return operands;
 }
 
+ExpressionPtr SentCopy(const ExpressionPtr& expression) {
+  Buffer bytes;
+  PutExpression(expression, bytes);
+  WireReader in(bytes.bytes());
+  ExpressionPtr copy = ReadExpression(in, kColumns);
+  EXPECT_TRUE(in.rest().empty());
+  return copy;
+}
+
 testing::AssertionResult ComesBack(const ExpressionPtr& expression) {
   if (!CanSend(expression, kColumns)) {
     return testing::AssertionFailure() << ToString(*expression) << " cannot be sent";
   }
-  Buffer bytes;
-  PutExpression(expression, bytes);
-  WireReader in(bytes.bytes());
-  const ExpressionPtr copy = ReadExpression(in, kColumns);
-  return testing::AssertionResult(Equivalent(*copy, *expression) && in.rest().empty() &&
+  const ExpressionPtr copy = SentCopy(expression);
+  return testing::AssertionResult(Equivalent(*copy, *expression) &&
                                   copy->position == expression->position &&
                                   CanFail(*copy) == CanFail(*expression))
          << ToString(*expression) << " came back as " << ToString(*copy);
@@ -113,6 +120,25 @@ TEST(ExpressionCodecTest, SendsACallInWhichAConstantHasReplacedAColumn) {
       EXPECT_TRUE(ComesBack(with_n(MakeCall(name, {columns[3], columns[2]}, {}), value)));
     }
   }
+}
+
+// With "e" and no group's number, a pattern that has no group gives its whole match.
+TEST(ExpressionCodecTest, KeepsADefaultArgumentApartFromAWrittenOne) {
+  constexpr size_t kText = 10;
+  Column text(Type::Varchar());
+  text.AppendValue(Value::Varchar("abc"));
+  std::vector<const Column*> inputs(kColumns.size());
+  inputs[kText] = &text;
+  const auto find_on_a_worker = [&](const std::vector<ExpressionPtr>& arguments) {
+    return EvaluateColumn(SentCopy(MakeCall("regexp_substr", arguments, {})), inputs, 1);
+  };
+  const ExpressionPtr one = MakeConstant(Value::BigInt(1));
+  std::vector<ExpressionPtr> arguments = {ColumnOf(kColumns, kText),
+                                          MakeConstant(Value::Varchar("b")), one, one,
+                                          MakeConstant(Value::Varchar("e"))};
+  EXPECT_EQ(find_on_a_worker(arguments).GetValue(0).string(), "b");
+  arguments.push_back(one);
+  EXPECT_THROW(find_on_a_worker(arguments), Error);
 }
 
 TEST(ExpressionCodecTest, WritesASharedSubexpressionOnce) {
