@@ -74,8 +74,8 @@ EDITS = {
         ("true_ends_null", "«all.can_be_null & term.can_be_true»", "Mask{}"),
     ],
     "exec/scan/code_filter.cc": [
-        ("codes_begin_early", "CountCodesBelow(constant, «op == kGreater»)", "false"),
-        ("codes_end_late", "CountCodesBelow(constant, «op != kLess»)", "true"),
+        ("codes_leave_out_the_constant", "->value, «!or_equal»)", "false"),
+        ("codes_reach_one_too_far", "SetRange(codes.begin, «codes.end»,", "codes.end + 1"),
         ("prefix_has_no_end", "past.empty() ? codes : «below(past)»", "UInt128{codes}"),
         ("block_at_the_low_code", "«bounds.high < range_.low»", "bounds.high <= range_.low"),
         ("block_past_the_high_code", "«bounds.high <= range_.high»", "true"),
@@ -87,10 +87,10 @@ EDITS = {
         ("block_has_no_nulls", "«valid == chunk_->RowsIn(block)»", "true"),
     ],
     "exec/scan/block_filter.cc": [
-        ("double_is_above_itself", "«term->op == kGreater» ? bits + 1", "false"),
+        ("double_is_above_itself", "«or_equal» ? bits : bits + 1", "true"),
     ],
     "exec/scan/inversion.cc": [
-        ("inverse_begins_early", "constant->value, «op != kGreater», begin", "true"),
+        ("inverse_begins_early", "constant->value, «or_equal», values.begin", "true"),
         ("inverse_is_not_mirrored", "«Mirror(comparison->op)»", "comparison->op"),
     ],
     "exec/running_bound.cc": [
