@@ -98,7 +98,7 @@ CommandLine::CommandLine()
   app_.formatter(std::make_shared<HelpFormatter>());
   app_.footer(
       "Example:\n"
-      "  drumlin generate shop orders\n"
+      "  drumlin generate shop orders --rows 100000\n"
       "  drumlin sql shop \"SELECT status, COUNT(*) FROM orders GROUP BY ALL\"\n\n"
       "`drumlin COMMAND --help` describes one command.");
 }

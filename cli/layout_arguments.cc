@@ -11,7 +11,7 @@ void AddClustering(CommandLine& line) {
   auto [app, command] =
       line.Add<ClusteringCommand>("clustering", "Show how partitions overlap under a key",
                                   "  drumlin clustering shop orders --key 'order_date, region'\n"
-                                  "  drumlin clustering lake/events --key 'TO_DATE(ts)' --by file",
+                                  "  drumlin clustering lake/ --key 'TO_DATE(order_ts)' --by file",
                                   /*may_be_files=*/true);
   ClusteringSettings& settings = command.settings;
   AddText(app, "TABLE", command.table, "The table, if SOURCE is a database");
@@ -44,7 +44,7 @@ void AddAdvise(CommandLine& line) {
       "advise", "Rank clustering keys for a workload, with their costs",
       "  drumlin advise shop orders\n"
       "  drumlin advise orders.parquet orders --workload queries.sql --verify\n"
-      "  drumlin advise shop orders --try 'HILBERT(a, b)' --report advice.html",
+      "  drumlin advise shop orders --try 'tenant_id, order_date' --report advice.html",
       /*may_be_files=*/true);
   AdviceSettings& settings = command.settings;
   AddOperand(app, "TABLE", command.table, "The table, or the workload's name for the files");

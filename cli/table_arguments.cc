@@ -51,7 +51,7 @@ void AddSql(CommandLine& line) {
       line.Add<SqlCommand>("sql", "Run SQL from an argument, a file, a pipe or a shell",
                            "  drumlin sql shop \"SELECT SUM(amount) FROM orders\" --profile\n"
                            "  drumlin sql shop -f report.sql --format csv > report.csv\n"
-                           "  drumlin sql shop -f report.sql --cluster local:4\n"
+                           "  drumlin sql shop -f report.sql --cluster local:2\n"
                            "  drumlin sql shop");
   CLI::Option* text = AddText(app, "SQL", command.sql,
                               "Statements, separated by semicolons [standard input, or a shell]");
@@ -76,7 +76,7 @@ void AddExport(CommandLine& line) {
 void AddGenerate(CommandLine& line) {
   auto [app, command] =
       line.Add<GenerateCommand>("generate", "Make a table of seeded example rows",
-                                "  drumlin generate shop events --rows 5000000 --seed 7");
+                                "  drumlin generate shop events --rows 100000 --seed 7");
   std::string footer = "Datasets:\n";
   Choices<std::string> datasets;
   for (const DatasetInfo& dataset : ListDatasets()) {
@@ -142,8 +142,8 @@ void AddRecover(CommandLine& line) {
 void AddReplicate(CommandLine& line) {
   auto [app, command] =
       line.Add<ReplicateCommand>("replicate", "Refresh a read-only secondary copy, or fail back",
-                                 "  drumlin replicate shop /mnt/standby/shop\n"
-                                 "  drumlin replicate /mnt/standby/shop shop --dry-run");
+                                 "  drumlin replicate shop standby --dry-run\n"
+                                 "  drumlin replicate shop standby");
   AddOperand(app, "TARGET_DB", command.target,
              "A new or empty database, a secondary of DB, or the primary that DB has replaced");
   app.add_flag("--discard-diverged", command.settings.discard_diverged,
@@ -154,14 +154,14 @@ void AddReplicate(CommandLine& line) {
 
 void AddPromote(CommandLine& line) {
   line.Add<PromoteCommand>("promote", "Fail over: make a secondary the writable primary",
-                           "  drumlin promote /mnt/standby/shop");
+                           "  drumlin promote standby");
 }
 
 void AddInit(CommandLine& line) {
   auto [app, command] =
       line.Add<InitCommand>("init", "Make a database whose partitions lie in S3, or restore one",
                             "  drumlin init shop --store s3://lake/shop\n"
-                            "  drumlin init shop --store s3://lake/shop --restore");
+                            "  drumlin init new --store s3://lake/shop --restore");
   InitSettings& settings = command.settings;
   CLI::Option* store =
       app.add_option("--store", settings.store, "s3://BUCKET/PREFIX [the folder itself]")
