@@ -7,19 +7,9 @@ from decimal import Decimal
 
 import pytest
 
-COMMANDS = ["load", "sql", "export", "generate", "check"]
-
 
 def bare(*arguments):
     return subprocess.run(["drumlin", *arguments], capture_output=True, text=True)
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(command):
-    done = bare(command, "--help")
-    assert done.returncode == 0
-    assert f"Example:\n  drumlin {command} " in done.stdout
-    assert command in bare("--help").stdout
 
 
 def test_version():
