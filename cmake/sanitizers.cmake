@@ -29,6 +29,7 @@ if(DRUMLIN_SANITIZE)
   endforeach()
   target_precompile_headers(drumlin_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:<fmt/format.h$<ANGLE-R>>")
+  target_link_libraries(drumlin_options INTERFACE fmt::fmt)
 endif()
 
 # Built with the tests too, so that CI compiles and lints it.
