@@ -12,6 +12,22 @@ namespace drumlin::cli {
 namespace {
 
 using Finding = CheckReport::Finding;
+using DamagedTable = CheckReport::DamagedTable;
+
+std::string Describe(const DamagedTable& table) {
+  const char* which = table.is_dropped ? "the version at its drop" : "its latest version";
+  if (table.last_whole_version == table.version) {
+    return fmt::format("only its history is damaged; {}, {}, is the last whole version", which,
+                       table.version);
+  }
+  const std::string lead = fmt::format("{}, {}, is damaged", which, table.version);
+  if (!table.last_whole_version) return lead + ", and no whole version is left";
+  return fmt::format("{}; the last whole version is {}, of {}, with {}; {}", lead,
+                     *table.last_whole_version, table.committed_on, FormatCount(table.rows, "row"),
+                     table.later_changes == 0
+                         ? "no row has changed since"
+                         : "it lacks " + FormatCount(table.later_changes, "later change"));
+}
 
 std::string Text(const CheckReport& report) {
   const Painter painter(STDOUT_FILENO);
@@ -22,6 +38,12 @@ std::string Text(const CheckReport& report) {
   };
   for (const Finding& problem : report.problems) add(painter.Red("problem:"), problem);
   for (const Finding& note : report.notes) add(painter.Yellow("note:"), note);
+  for (const DamagedTable& table : report.damaged_tables) {
+    add(painter.Red("damaged:"), {.table = table.table, .message = Describe(table)});
+    if (!table.recover_command.empty()) {
+      text += "  To recover it: " + EscapeControls(table.recover_command) + "\n";
+    }
+  }
   return fmt::format("{}Checked {}, {}, {}, {}: {}.\n", text, FormatCount(report.tables, "table"),
                      FormatCount(report.partitions, "partition"), FormatCount(report.rows, "row"),
                      FormatBytes(report.stored_bytes),
@@ -31,18 +53,40 @@ std::string Text(const CheckReport& report) {
 }
 
 std::string Csv(const CheckReport& report) {
-  std::string text = CsvLine({"kind", "table", "file", "message"});
+  std::string text =
+      CsvLine({"kind", "table", "file", "message", "last_whole_version", "recover_command"});
   const auto add = [&text](const char* kind, const Finding& finding) {
-    text += CsvLine({kind, finding.table, finding.file, finding.message});
+    text += CsvLine({kind, finding.table, finding.file, finding.message, "", ""});
   };
   for (const Finding& problem : report.problems) add("problem", problem);
   for (const Finding& note : report.notes) add("note", note);
+  for (const DamagedTable& table : report.damaged_tables) {
+    text += CsvLine({"damaged_table", table.table, "", Describe(table),
+                     table.last_whole_version ? std::to_string(*table.last_whole_version) : "",
+                     table.recover_command});
+  }
   return text;
+}
+
+std::string TableJson(const DamagedTable& table) {
+  const auto if_whole = [&](auto number) {
+    return table.last_whole_version ? std::to_string(number) : "null";
+  };
+  return JsonObject({{"table", JsonString(table.table)},
+                     {"dropped", JsonBoolean(table.is_dropped)},
+                     {"version", std::to_string(table.version)},
+                     {"last_whole_version", if_whole(table.last_whole_version.value_or(0))},
+                     {"committed_on", JsonStringOrNull(table.committed_on)},
+                     {"rows", if_whole(table.rows)},
+                     {"later_changes", if_whole(table.later_changes)},
+                     {"recover_table", JsonStringOrNull(table.recover_table)},
+                     {"recover_at", JsonStringOrNull(table.recover_at)},
+                     {"recover_command", JsonStringOrNull(table.recover_command)}});
 }
 
 std::string Json(const CheckReport& report) {
   const auto to_json = [](const Finding& finding) {
-    return JsonObject({{"table", finding.table.empty() ? "null" : JsonString(finding.table)},
+    return JsonObject({{"table", JsonStringOrNull(finding.table)},
                        {"file", JsonString(finding.file)},
                        {"message", JsonString(finding.message)}});
   };
@@ -52,7 +96,8 @@ std::string Json(const CheckReport& report) {
                      {"rows", report.rows},
                      {"bytes", report.stored_bytes},
                      {"problems", JsonArray(report.problems, to_json)},
-                     {"notes", JsonArray(report.notes, to_json)}}) +
+                     {"notes", JsonArray(report.notes, to_json)},
+                     {"damaged_tables", JsonArray(report.damaged_tables, TableJson)}}) +
          "\n";
 }
 

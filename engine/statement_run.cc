@@ -147,6 +147,8 @@ const Storage::View& StatementRun::view() {
   if (!view_) {
     seen_version_ =
         view_.emplace(storage(), &session_->transaction.owner(), compute().cache()).version();
+    // After the view is made, which may show what maintenance did for want of the lease.
+    session_->transaction.owner().RequireIntact();
     if (first_epoch_ == 0) first_epoch_ = view_->epoch();
   }
   return *view_;
@@ -285,6 +287,7 @@ bool StatementRun::Apply(std::vector<TableChange> changes) {
     return true;
   }
   if (changes.empty()) return false;
+  transaction.locks().RequireIntact();
   if (!storage().Commit(changes, Committer{{id_}, &transaction.owner(), first_epoch_}))
     return false;
   MarkCommitted();

@@ -37,8 +37,10 @@ void Transaction::RollbackTo(const Savepoint& savepoint) noexcept {
 
 void Transaction::Commit() {
   try {
-    if (!changes_.empty())
+    if (!changes_.empty()) {
+      locks_.RequireIntact();
       storage_.Commit(changes_, Committer{statement_ids_, &owner_, begin_epoch_});
+    }
   } catch (const CommitInDoubt&) {
     Rollback();
     throw;

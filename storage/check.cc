@@ -4,16 +4,21 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "core/error.h"
 #include "kernels/chunk_encoder.h"
+#include "storage/cache/damaged_chunks.h"
 #include "storage/cache/data_cache.h"
 #include "storage/cache/fetcher.h"
+#include "storage/catalog/catalog_mark.h"
 #include "storage/catalog/consistency.h"
 #include "storage/catalog/file_generation.h"
 #include "storage/catalog/records.h"
+#include "storage/catalog/remote_store.h"
 #include "storage/catalog/sealed_values.h"
 #include "storage/check_rows.h"
 #include "storage/partition/partition_file.h"
@@ -48,6 +53,17 @@ std::string_view Difference(const ColumnStatistics& stored, const ColumnStatisti
   return "";
 }
 
+// Against what the rest of its row, and its table, say of the file.
+void CheckRecord(const PartitionFrame& frame, uint64_t rows, uint64_t stored_bytes,
+                 std::span<const TableColumn> columns) {
+  if (rows != frame.rows() || stored_bytes != frame.file_bytes()) {
+    Fail(ErrorKind::kCorruption, "its rows or size differ from those in its footer");
+  }
+  for (size_t i = 0; i < frame.entry_count(); ++i) frame.Entry(i);
+  frame.Range();
+  for (size_t i = 0; i < columns.size(); ++i) frame.EntryOf(columns[i], i);
+}
+
 class Checker {
  public:
   Checker(CatalogFile& catalog, const Store& store) : catalog_(catalog), store_(store) {}
@@ -56,6 +72,7 @@ class Checker {
 
  private:
   void Report(CheckFinding problem);
+  void MarkDamaged(int64_t file_id);
   // Runs `work`, and returns false after reporting what it found damaged or could not read.
   template <typename Work>
   bool Attempt(const std::string& file, const std::string& table, Work work);
@@ -63,7 +80,9 @@ class Checker {
   void ReadCatalog();
   void NoteUnfinishedKeyChanges(SqliteConnection& sql);
   void CheckKey(const StoredKey& key, const CheckedTable& table) const;
+  void ReadTables(SqliteConnection& sql);
   void ReadFiles(SqliteConnection& sql);
+  void ReadFile(SqliteConnection& sql, int64_t file_id);
   void ReadFilesOfTables(SqliteConnection& sql);
   void CheckFile(CheckedFile& file);
   void CheckRowIds(const CheckedTable& table);
@@ -73,6 +92,8 @@ class Checker {
   void CheckChunk(const PartitionFrame& frame, const FooterEntry& entry, const std::string& column);
   void NoteUnreferenced(const std::vector<std::string>& stored,
                         const std::unordered_set<std::string>& being_written);
+  void NoteDamagedMark();
+  void NoteDamagedCacheFiles();
 
   CatalogFile& catalog_;
   const Store& store_;
@@ -88,12 +109,18 @@ class Checker {
   std::mutex mutex_;
   CheckFindings findings_;
   std::unordered_set<std::string> reported_;
+  std::set<int64_t> damaged_ids_;
 };
 
 void Checker::Report(CheckFinding problem) {
   const std::lock_guard lock(mutex_);
   // A file is looked at for its owner, and for each table that holds it.
   if (reported_.insert(problem.message).second) findings_.problems.push_back(std::move(problem));
+}
+
+void Checker::MarkDamaged(int64_t file_id) {
+  const std::lock_guard lock(mutex_);
+  damaged_ids_.insert(file_id);
 }
 
 template <typename Work>
@@ -109,7 +136,14 @@ bool Checker::Attempt(const std::string& file, const std::string& table, Work wo
         kind != ErrorKind::kUnsupported) {
       throw;
     }
-    Report({file, table, error.what()});
+    // Whoever reads the catalog or the store meets the damage of these files too.
+    const std::string_view message = error.what();
+    const DbFolder& folder = catalog_.folder();
+    const std::array others = {catalog_path_ + "-wal", folder.catalog_mark(),
+                               folder.store_record()};
+    const auto other = std::ranges::find_if(
+        others, [&](const std::string& path) { return message.starts_with(path); });
+    Report({other != others.end() ? *other : file, table, error.what()});
     return false;
   }
 }
@@ -118,11 +152,21 @@ CheckFindings Checker::Run(const std::function<void(uint64_t, uint64_t)>& on_pro
   // In this order, a file that a write commits meanwhile is seen in its lease or in the catalog.
   std::vector<std::string> stored;
   std::unordered_set<std::string> being_written;
-  Attempt(store_.Describe(""), "", [&] {
+  std::string store_path;
+  if (!Attempt(catalog_.folder().store_record(), "", [&] { store_path = store_.Describe(""); })) {
+    return std::move(findings_);
+  }
+  Attempt(store_path, "", [&] {
     stored = store_.List();
     being_written = FilesBeingWritten(catalog_.folder().leases());
   });
-  if (Attempt(catalog_path_, "", [&] { ReadCatalog(); })) NoteUnreferenced(stored, being_written);
+  Attempt(catalog_path_, "", [&] { ReadCatalog(); });
+  // What a damaged catalog does not list may still be needed.
+  if (findings_.problems.empty()) {
+    NoteUnreferenced(stored, being_written);
+    NoteDamagedMark();
+    NoteDamagedCacheFiles();
+  }
 
   std::mutex progress_mutex;
   uint64_t done_bytes = 0;
@@ -136,6 +180,7 @@ CheckFindings Checker::Run(const std::function<void(uint64_t, uint64_t)>& on_pro
   if (!findings_.problems.empty() && !files_.empty()) {
     Attempt(catalog_path_, "", [&] { ExcusePurgedFiles(); });
   }
+  findings_.damaged_file_ids.assign(damaged_ids_.begin(), damaged_ids_.end());
   std::ranges::stable_sort(findings_.problems, {}, &CheckFinding::file);
   return std::move(findings_);
 }
@@ -152,9 +197,20 @@ void Checker::ReadCatalog() {
     });
   });
   Attempt(catalog_path_, "", [&] { CheckSealedValues(sql); });
-  NoteUnfinishedKeyChanges(sql);
-  for (const RetiredFile& file : ReadRetiredFiles(sql)) retired_.insert(file.name.PartitionName());
-  findings_.tables = ListLiveTables(sql).size();
+  if (!store_.IsRemote()) RequireStoreRecord(sql, catalog_.folder());
+  Attempt(catalog_path_, "", [&] {
+    NoteUnfinishedKeyChanges(sql);
+    for (const RetiredFile& file : ReadRetiredFiles(sql))
+      retired_.insert(file.name.PartitionName());
+    for (IncomingFile& file : ReadIncomingFiles(sql, 0)) incoming_.insert(std::move(file.name));
+    findings_.tables = ListLiveTables(sql).size();
+  });
+  ReadTables(sql);
+  ReadFiles(sql);
+  ReadFilesOfTables(sql);
+}
+
+void Checker::ReadTables(SqliteConnection& sql) {
   for (SqliteRows rows = sql.Query("SELECT table_id, name FROM tables"); rows.Next();) {
     CheckedTable& table = tables_[rows.Integer(0)];
     table.name = rows.Text(1);
@@ -165,9 +221,6 @@ void Checker::ReadCatalog() {
       if (summary.clustering.key != nullptr) CheckKey(*summary.clustering.key, table);
     });
   }
-  for (IncomingFile& file : ReadIncomingFiles(sql, 0)) incoming_.insert(std::move(file.name));
-  ReadFiles(sql);
-  ReadFilesOfTables(sql);
 }
 
 void Checker::NoteUnfinishedKeyChanges(SqliteConnection& sql) {
@@ -189,35 +242,40 @@ void Checker::CheckKey(const StoredKey& key, const CheckedTable& table) const {
   }
 }
 
+// One by one, so that a damaged page of the catalog hides only the files that it records.
 void Checker::ReadFiles(SqliteConnection& sql) {
-  SqliteRows rows = sql.Query(
-      R"(SELECT name, owner_table_id, row_count, stored_bytes, file_id, version, first_row_id,
-                frame, table_key_id, wrapped_key
-         FROM files ORDER BY file_id)");
-  while (rows.Next()) {
-    const CheckedTable& owner = tables_[rows.Integer(1)];
-    Attempt(catalog_path_, owner.name, [&] {
-      const FileId id = ReadFileId(sql, rows.Blob(0));
-      referenced_.insert(id.PartitionName());
-      files_.push_back({&owner, std::make_shared<const PartitionRecord>(
-                                    rows.Integer(4), rows.Integer(5), rows.Integer(5),
-                                    rows.Integer(6), ReadFrame(sql, store_, id, rows, 7))});
-      const PartitionFrame& frame = files_.back().record->frame;
-      ++findings_.files;
-      findings_.rows += frame.rows();
-      findings_.stored_bytes += frame.file_bytes();
-      Blaming([&] { return DescribeRecord(sql.path(), store_, id); },
-              [&] {
-                if (rows.Count(2) != frame.rows() || rows.Count(3) != frame.file_bytes()) {
-                  Fail(ErrorKind::kCorruption, "its rows or size differ from those in its footer");
-                }
-                for (size_t i = 0; i < frame.entry_count(); ++i) frame.Entry(i);
-                frame.Range();
-                for (size_t i = 0; i < owner.columns.size(); ++i)
-                  frame.EntryOf(owner.columns[i], i);
-              });
-    });
+  std::vector<int64_t> ids;
+  if (!Attempt(catalog_path_, "",
+               [&] { ids = sql.Integers("SELECT file_id FROM files ORDER BY 1"); })) {
+    ids = sql.Integers("SELECT DISTINCT file_id FROM table_files ORDER BY 1");
   }
+  for (const int64_t id : ids) {
+    if (!Attempt(catalog_path_, "", [&] { ReadFile(sql, id); })) MarkDamaged(id);
+  }
+}
+
+void Checker::ReadFile(SqliteConnection& sql, int64_t file_id) {
+  SqliteRows row = sql.Query(
+      R"(SELECT name, owner_table_id, row_count, stored_bytes, version, first_row_id,
+                frame, table_key_id, wrapped_key
+         FROM files WHERE file_id = ?)",
+      file_id);
+  if (!row.Next()) return MarkDamaged(file_id);
+  const CheckedTable& owner = tables_[row.Integer(1)];
+  const bool is_sound = Attempt(catalog_path_, owner.name, [&] {
+    const FileId id = ReadFileId(sql, row.Blob(0));
+    referenced_.insert(id.PartitionName());
+    files_.push_back({&owner, std::make_shared<const PartitionRecord>(
+                                  file_id, row.Integer(4), row.Integer(4), row.Integer(5),
+                                  ReadFrame(sql, store_, id, row, 6))});
+    const PartitionFrame& frame = files_.back().record->frame;
+    ++findings_.files;
+    findings_.rows += frame.rows();
+    findings_.stored_bytes += frame.file_bytes();
+    Blaming([&] { return DescribeRecord(sql.path(), store_, id); },
+            [&] { CheckRecord(frame, row.Count(2), row.Count(3), owner.columns); });
+  });
+  if (!is_sound) MarkDamaged(file_id);
 }
 
 void Checker::ReadFilesOfTables(SqliteConnection& sql) {
@@ -269,6 +327,7 @@ void Checker::CheckFile(CheckedFile& file) {
   const std::string path = store_.Describe(frame.id().PartitionName());
   const std::string& table = file.owner->name;
   const std::vector<TableColumn>& columns = file.owner->columns;
+  bool has_whole_chunks = true;
   Attempt(path, table, [&] {
     const Prefetched fetched = FetchChunks(frame, path);
     VerifyPartitionFile(store_, frame);
@@ -279,7 +338,7 @@ void Checker::CheckFile(CheckedFile& file) {
       if (entry.offset == covered) covered += entry.stored_bytes;
       const auto column = std::ranges::lower_bound(columns, entry.column_id, {}, &TableColumn::id);
       const bool is_listed = column != columns.end() && column->id == entry.column_id;
-      Attempt(path, table, [&] {
+      has_whole_chunks &= Attempt(path, table, [&] {
         CheckChunk(frame, entry, is_listed ? column->name : fmt::format("#{}", entry.column_id));
       });
     }
@@ -289,6 +348,7 @@ void Checker::CheckFile(CheckedFile& file) {
     CheckLineage(store_, *file.record);
     file.is_readable = true;
   });
+  if (!file.is_readable || !has_whole_chunks) MarkDamaged(file.record->file_id);
 }
 
 Prefetched Checker::FetchChunks(const PartitionFrame& frame, const std::string& path) {
@@ -332,6 +392,28 @@ void Checker::NoteUnreferenced(const std::vector<std::string>& stored,
                                  : "a write that was interrupted left it behind")
             : "Drumlin did not write it";
     findings_.notes.push_back({path, "", fmt::format("{} is in no table: {}", path, cause)});
+  }
+}
+
+void Checker::NoteDamagedMark() {
+  const std::string path = catalog_.folder().catalog_mark();
+  // It is empty while the first commit writes it, or where the disk was full.
+  const std::optional<struct stat> status = StatusOf(path);
+  if (!status || status->st_size == 0) return;
+  Attempt(path, "", [&] {
+    if (ReadCatalogMark(catalog_.folder())) return;
+    findings_.notes.push_back(
+        {path, "", path + " is torn or damaged; the next commit writes it again"});
+  });
+}
+
+void Checker::NoteDamagedCacheFiles() {
+  std::vector<const PartitionFrame*> frames;
+  frames.reserve(files_.size());
+  for (const CheckedFile& file : files_) frames.push_back(&file.record->frame);
+  for (const std::string& path : FindDamagedCachedChunks(catalog_.folder(), frames)) {
+    findings_.notes.push_back(
+        {path, "", path + " is a damaged copy, which the next read replaces from the store"});
   }
 }
 

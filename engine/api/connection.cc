@@ -9,6 +9,7 @@
 #include "engine/dml/repeated_statement.h"
 #include "engine/maintain.h"
 #include "engine/recluster/recluster_statement.h"
+#include "engine/repair/database_check.h"
 #include "engine/repair/table_recovery.h"
 #include "engine/repair/table_repair.h"
 #include "engine/replication/promotion.h"
@@ -19,7 +20,6 @@
 #include "engine/table_load.h"
 #include "engine/warehouses/own_arena.h"
 #include "io/spooled_pipes.h"
-#include "storage/maintenance/maintenance.h"
 
 namespace drumlin {
 namespace {
@@ -42,15 +42,6 @@ LoadReport RunLoad(const std::shared_ptr<Session>& session, std::string_view tab
     record.rows_inserted = report.rows;
     return report;
   });
-}
-
-std::vector<CheckReport::Finding> Publish(const std::vector<CheckFinding>& findings) {
-  std::vector<CheckReport::Finding> published;
-  published.reserve(findings.size());
-  for (const CheckFinding& finding : findings) {
-    published.push_back({.table = finding.table, .file = finding.file, .message = finding.message});
-  }
-  return published;
 }
 
 void Release(ArrowArrayStream* stream) { stream->release(stream); }
@@ -128,19 +119,7 @@ ExportReport Connection::Export(std::string_view table, const std::string& path,
 
 CheckReport Connection::Check() {
   return RunRecorded(Usable(session_), "CHECK", [](StatementRun& run, StatementRecord& /*record*/) {
-    run.engine().RequireDatabase();
-    // A file that maintenance deleted meanwhile would pass for a lost one.
-    const MaintenanceLock lock(run.storage(), LockMode::kShared, [&] { run.ThrowIfCancelled(); });
-    const CheckFindings findings = Executing(run, [&run] {
-      return run.storage().Check(
-          [&run](uint64_t done, uint64_t all) { run.ReportFraction(done, all); });
-    });
-    return CheckReport{.tables = findings.tables,
-                       .partitions = findings.files,
-                       .rows = findings.rows,
-                       .stored_bytes = findings.stored_bytes,
-                       .problems = Publish(findings.problems),
-                       .notes = Publish(findings.notes)};
+    return CheckDatabase(run);
   });
 }
 

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <mutex>
+#include <type_traits>
 
+#include "core/error.h"
 #include "engine/remote/fence.h"
 #include "storage/posix_file.h"
 
@@ -16,11 +18,15 @@ class DbStore final : public Store {
 
   std::string Describe(std::string_view name) const override { return Target().Describe(name); }
   bool IsRemote() const override { return Target().IsRemote(); }
-  uint64_t Size(std::string_view name) const override { return Target().Size(name); }
-  void Read(std::string_view name, uint64_t offset, std::span<uint8_t> out) const override {
-    Target().Read(name, offset, out);
+  uint64_t Size(std::string_view name) const override {
+    return Reading([&](const Store& store) { return store.Size(name); });
   }
-  std::vector<std::string> List() const override { return Target().List(); }
+  void Read(std::string_view name, uint64_t offset, std::span<uint8_t> out) const override {
+    Reading([&](const Store& store) { store.Read(name, offset, out); });
+  }
+  std::vector<std::string> List() const override {
+    return Reading([](const Store& store) { return store.List(); });
+  }
   void Write(std::string_view name, std::span<const std::span<const uint8_t>> parts) override {
     Target().Write(name, parts);
   }
@@ -28,6 +34,23 @@ class DbStore final : public Store {
   void Remove(std::string_view name) override { Target().Remove(name); }
 
  private:
+  // A file that is not found may have been sought in the wrong place.
+  template <typename Work>
+  std::invoke_result_t<Work, const Store&> Reading(Work work) const {
+    const Store& store = Target();
+    try {
+      return work(store);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kCorruption && error.kind() != ErrorKind::kIo) throw;
+      if (store.IsRemote()) {
+        Fail(error.kind(), "{} (the store is named in {})", error.what(), folder_.store_record());
+      }
+      if (StatusOf(folder_.data())) throw;
+      Fail(error.kind(), "{}: there is no {}, nor a {} in its place", error.what(), folder_.data(),
+           folder_.store_record());
+    }
+  }
+
   // The catalog is the last thing that `init` makes, so with it the answer is final.
   Store& Target() const {
     if (Store* target = target_) return *target;

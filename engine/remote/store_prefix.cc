@@ -23,7 +23,13 @@ std::optional<StorePrefix> StorePrefix::Of(const DbFolder& folder) {
   if (!file) return std::nullopt;
   std::vector<uint8_t> bytes(file->Status().st_size);
   bytes.resize(file->ReadAt(0, bytes));
-  return At(DecodeRecord(bytes, {"url"}, folder.store_record()).at("url"));
+  const std::string url = DecodeRecord(bytes, {"url"}, folder.store_record()).at("url");
+  try {
+    S3Url::Parse(url);
+  } catch (const Error& error) {
+    Fail(ErrorKind::kCorruption, "{} is damaged: {}", folder.store_record(), error.what());
+  }
+  return At(url);
 }
 
 void StorePrefix::RecordIn(const DbFolder& folder) const {

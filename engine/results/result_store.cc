@@ -43,6 +43,23 @@ uint64_t Checksum(int64_t created_micros, std::span<const uint8_t> key,
                               XXH3_64bits_withSeed(key.data(), key.size(), created_micros));
 }
 
+struct Parts {
+  int64_t created_micros = 0;
+  std::span<const uint8_t> key;
+  std::span<const uint8_t> value;
+};
+
+// Empty unless the entry is whole.
+std::optional<Parts> PartsOf(std::span<const uint8_t> entry) {
+  if (entry.size() < sizeof(Header)) return std::nullopt;
+  WireReader reader(entry);
+  const auto header = reader.Fixed<Header>();
+  if (header.magic != kMagic || header.key_bytes > reader.rest().size()) return std::nullopt;
+  const std::span<const uint8_t> key = reader.Bytes(header.key_bytes);
+  if (header.checksum != Checksum(header.created_micros, key, reader.rest())) return std::nullopt;
+  return Parts{header.created_micros, key, reader.rest()};
+}
+
 uint64_t UnitsOf(uint64_t bytes) {
   return std::max<uint64_t>(1, (bytes + ResultStore::kUnitBytes - 1) / ResultStore::kUnitBytes);
 }
@@ -162,17 +179,49 @@ std::optional<ResultStore::Entry> ResultStore::FindStored(std::span<const uint8_
   if (!entry) entry = ReadFile(places, sizeof(Header) + key.size() + max_value_bytes, now_micros);
   if (!entry) return std::nullopt;
 
-  WireReader reader(entry->file.bytes());
-  const auto header = reader.Fixed<Header>();
-  if (header.magic != kMagic || !std::ranges::equal(reader.Bytes(header.key_bytes), key) ||
-      reader.rest().size() > max_value_bytes ||
-      header.checksum != Checksum(header.created_micros, key, reader.rest()) ||
-      now_micros - header.created_micros >= kLifeMicros) {
+  const std::optional<Parts> parts = PartsOf(entry->file.bytes());
+  if (!parts || !std::ranges::equal(parts->key, key) || parts->value.size() > max_value_bytes ||
+      now_micros - parts->created_micros >= kLifeMicros) {
     return std::nullopt;
   }
-  entry->created_micros = header.created_micros;
-  entry->value = reader.rest();
+  entry->created_micros = parts->created_micros;
+  entry->value = parts->value;
   return entry;
+}
+
+bool ResultStore::HasOnlyWholeEntries(const std::string& path) const {
+  std::optional<PosixFile> file = PosixFile::OpenIfPresent(path, O_RDONLY);
+  if (!file) return true;
+  if (path.ends_with(kEntrySuffix)) {
+    Buffer entry(file->Status().st_size);
+    entry.Resize(file->ReadAt(0, {entry.data(), entry.size()}));
+    const std::optional<Parts> parts = PartsOf(entry.bytes());
+    return parts && PlacesOf(parts->key).file == path;
+  }
+  const Shelf shelf(*std::move(file));
+  for (size_t slot = 0; slot < Shelf::kSlots; ++slot) {
+    if (shelf.label(slot).bytes == 0) continue;
+    const Buffer entry = shelf.Read(slot);
+    const std::optional<Parts> parts = PartsOf(entry.bytes());
+    if (!parts) return false;
+    const Places places = PlacesOf(parts->key);
+    if (places.shelf != path || places.label != shelf.label(slot).hash) return false;
+  }
+  return true;
+}
+
+std::vector<std::string> ResultStore::FindDamaged() const {
+  std::vector<std::string> damaged;
+  try {
+    for (const std::string& name : ListFolder(folder_)) {
+      if (!name.ends_with(kEntrySuffix) && !name.ends_with(kShelfSuffix)) continue;
+      std::string path = folder_ + '/' + name;
+      if (!HasOnlyWholeEntries(path)) damaged.push_back(std::move(path));
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // What cannot be read is a miss, and not damage.
+  }
+  return damaged;
 }
 
 void ResultStore::Put(std::span<const uint8_t> key, std::span<const uint8_t> value,

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/buffer.h"
 #include "storage/db_folder.h"
@@ -58,6 +59,9 @@ class ResultStore {
   void Put(std::span<const uint8_t> key, std::span<const uint8_t> value,
            int64_t now_micros) const noexcept;
 
+  // The paths of the files that hold an entry which Find would pass over as damaged.
+  std::vector<std::string> FindDamaged() const;
+
   // Also removes what a crash left. Returns the number of entries and such files.
   uint64_t RemoveExpired(int64_t now_micros) const noexcept;
   // As if all had expired.
@@ -78,6 +82,7 @@ class ResultStore {
                  int64_t now_micros) const;
 
   Places PlacesOf(std::span<const uint8_t> key) const;
+  bool HasOnlyWholeEntries(const std::string& path) const;
   // Neither checks the bytes.
   static std::optional<Entry> ReadShelved(const Places& places, int64_t now_micros);
   static std::optional<Entry> ReadFile(const Places& places, uint64_t max_bytes,

@@ -2,6 +2,7 @@
 #include "core/names.h"
 #include "engine/system/recluster_log.h"
 #include "engine/system/system_view.h"
+#include "storage/catalog/catalog_file.h"
 
 namespace drumlin {
 
@@ -33,9 +34,12 @@ ViewRows AutomaticClusteringHistoryView(const ViewRequest& request) {
   view.Column("IS_AUTOMATIC", &Row::is_automatic);
   view.Column("ERROR_MESSAGE", [](const Row& r) { return NullUnless(!r.error.empty(), r.error); });
 
-  for (const Row& record : ReadReclusterLog(request.run.storage().catalog())) {
-    if (request.database.empty() || SameName(record.name.database, request.database)) {
-      view.Add(record);
+  CatalogFile& catalog = request.run.storage().catalog();
+  for (const std::string& path : ReclusterLogPaths(catalog.folder())) {
+    for (const Row& record : ReadReclusterLog(catalog, path).records) {
+      if (request.database.empty() || SameName(record.name.database, request.database)) {
+        view.Add(record);
+      }
     }
   }
   return view.Finish();

@@ -1,8 +1,7 @@
 // The marks, sizes and checksums that set the records of a query log apart, so that a reader finds
-// the next one after any that is torn. Stateless.
+// the next one after any that is torn, and tells a torn one from one that was changed. Stateless.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -11,12 +10,12 @@
 
 namespace drumlin {
 
-inline constexpr size_t kLogHeaderBytes = 16;
+Buffer AsLogRecord(std::span<const uint8_t> body);
 
-Buffer WithLogHeader(std::span<const uint8_t> body);
-
-// Gives the body of each whole record in `log`, in order, and passes over what lies between them.
-void ForEachLogBody(std::span<const uint8_t> log,
+// Gives the body of each record in `log`, in order. Passes over what a full disk or a loss of power
+// leaves of a record, and returns whether it met any. Throws kCorruption for other damage, and
+// kUnsupported for a newer format; both speak of the log as "it".
+bool ForEachLogBody(std::span<const uint8_t> log,
                     const std::function<void(std::span<const uint8_t>)>& visit);
 
 }  // namespace drumlin

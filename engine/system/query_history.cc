@@ -6,35 +6,19 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <exception>
 #include <utility>
 
+#include "core/error.h"
 #include "core/utf8.h"
-#include "engine/system/log_framing.h"
-#include "storage/catalog/side_file_seal.h"
+#include "engine/system/history_files.h"
+#include "engine/system/query_log.h"
+#include "storage/wire.h"
 
 namespace drumlin {
 namespace {
 
 constexpr std::string_view kLogSuffix = ".queries";
-
-std::optional<SideFileSeal> SealOf(CatalogFile* catalog) {
-  return SideFileSeal::For(catalog, "query history");
-}
-
-// In a sealed log, each record is the sealed body of another.
-Buffer AsStored(Buffer record, const SideFileSeal& seal) {
-  if (!seal.is_on()) return record;
-  return WithLogHeader(seal.Seal(record.bytes()).bytes());
-}
-
-Buffer Unsealed(Buffer log, const SideFileSeal& seal) {
-  if (!seal.is_on()) return log;
-  Buffer plain;
-  ForEachLogBody(log.bytes(), [&](std::span<const uint8_t> body) {
-    if (const auto record = seal.Unseal(body)) plain.Append(record->data(), record->size());
-  });
-  return plain;
-}
 
 // Writers leave a log only when it is full, so all of them agree on the newest without a lock.
 bool HasRoom(const PosixFile& log) {
@@ -66,11 +50,7 @@ std::vector<std::string> QueryHistory::LogPaths() const {
 }
 
 Buffer QueryHistory::ReadLog(uint64_t number) const {
-  const std::optional<PosixFile> log = PosixFile::OpenIfPresent(LogPath(number), O_RDONLY);
-  if (!log) return {};
-  Buffer bytes(log->Status().st_size);
-  bytes.Resize(log->ReadAt(0, {bytes.data(), bytes.size()}));
-  return bytes;
+  return ReadQueryLog(LogPath(number), catalog_).records;
 }
 
 void QueryHistory::OpenLogWithRoom() {
@@ -97,12 +77,11 @@ void QueryHistory::End(const StatementRecord& record) noexcept {
   const std::scoped_lock lock(mutex_);
   std::erase(running_, &record);
   try {
-    const std::optional<SideFileSeal> seal = SealOf(catalog_);
-    if (!seal) return;
+    const std::optional<Buffer> stored = AsStored(record, catalog_);
+    if (!stored) return;
     if (!log_ || !HasRoom(*log_)) OpenLogWithRoom();
     if (!log_) return;
-    const Buffer encoded = AsStored(EncodeRecord(record), *seal);
-    const std::span<const uint8_t> bytes = encoded.bytes();
+    const std::span<const uint8_t> bytes = stored->bytes();
     log_->Append({&bytes, 1});
   } catch (const std::exception&) {
     log_.reset();
@@ -110,31 +89,14 @@ void QueryHistory::End(const StatementRecord& record) noexcept {
 }
 
 void QueryHistory::ForEach(const std::function<void(StatementRecord&)>& visit) const {
-  const std::optional<SideFileSeal> seal = SealOf(catalog_);
-  if (!seal) return;
   for (const uint64_t number : ListLogs()) {
-    DecodeRecords(Unsealed(ReadLog(number), *seal).bytes(), visit);
+    const Buffer log = ReadLog(number);
+    BlamingLog(LogPath(number), [&] { DecodeRecords(log.bytes(), visit); });
   }
 }
 
-// In place, so that what other processes append meanwhile is kept.
 void QueryHistory::Reseal() const {
-  const std::optional<SideFileSeal> seal = SealOf(catalog_);
-  if (!seal || !seal->is_on()) return;
-  for (const uint64_t number : ListLogs()) {
-    std::optional<PosixFile> log = PosixFile::OpenIfPresent(LogPath(number), O_WRONLY);
-    if (!log) continue;
-    Buffer bytes = ReadLog(number);
-    ForEachLogBody(bytes.bytes(), [&](std::span<const uint8_t> body) {
-      std::optional<Buffer> record = seal->Unseal(body);
-      if (!record) return;
-      const size_t offset = body.data() - bytes.data() - kLogHeaderBytes;
-      const Buffer fresh = AsStored(*std::move(record), *seal);
-      std::ranges::copy(fresh.bytes(), bytes.data() + offset);
-    });
-    log->WriteAt(0, bytes.bytes());
-    log->Sync();
-  }
+  for (const std::string& path : LogPaths()) ResealQueryLog(path, catalog_);
 }
 
 std::optional<QueryHistory::Start> QueryHistory::FindStart(std::string_view id) const {
@@ -146,16 +108,22 @@ std::optional<QueryHistory::Start> QueryHistory::FindStart(std::string_view id) 
   }
   lock.unlock();
 
-  const std::optional<SideFileSeal> seal = SealOf(catalog_);
-  if (!seal) return std::nullopt;
   std::optional<Start> start;
+  std::exception_ptr damage;
   for (std::vector<uint64_t> logs = ListLogs(); !start && !logs.empty(); logs.pop_back()) {
-    const Buffer log = Unsealed(ReadLog(logs.back()), *seal);
-    if (std::string_view(log.As<char>(), log.size()).find(wanted) == std::string::npos) continue;
-    DecodeRecords(log.bytes(), [&](const StatementRecord& record) {
-      if (record.id == wanted) start = {record.start_micros, record.seen_version};
-    });
+    try {
+      const Buffer log = ReadLog(logs.back());
+      if (AsText(log.bytes()).find(wanted) == std::string::npos) continue;
+      BlamingLog(LogPath(logs.back()), [&] {
+        DecodeRecords(log.bytes(), [&](const StatementRecord& record) {
+          if (record.id == wanted) start = {record.start_micros, record.seen_version};
+        });
+      });
+    } catch (const Error&) {
+      damage = std::current_exception();  // The statement may yet be in another log.
+    }
   }
+  if (!start && damage) std::rethrow_exception(damage);
   return start;
 }
 

@@ -1,25 +1,35 @@
 #include "engine/system/recluster_log.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <sstream>
 #include <utility>
 
+#include "core/error.h"
 #include "drumlin/whole_file.h"
 #include "engine/json_writer.h"
+#include "engine/system/history_files.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/side_file_seal.h"
+#include "storage/partition/frame.h"
 #include "storage/posix_file.h"
 #include "storage/wire.h"
 
 namespace drumlin {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr const char* kFolder = "/history";
 constexpr const char* kLog = "/history/reclustering.jsonl";
 constexpr const char* kOlderLog = "/history/reclustering.old.jsonl";
+constexpr int kLineFormatVersion = 1;
+constexpr std::string_view kChecksumField = R"(,"checksum":")";
+// The next writer ends a torn line with a zero, which tells it from a changed one.
+constexpr std::string_view kEndOfTornLine = "\0\n"sv;
 
 // The stored names of the fields, for both directions.
 template <typename Record, typename Visit>
@@ -43,13 +53,62 @@ void VisitFields(Record& record, Visit visit) {
   visit("error", record.error);
 }
 
-std::optional<ReclusterRecord> Parse(const std::string& line) try {
-  const Json json = Json::parse(line);
+// `fields` is an object without its closing brace.
+std::string WithChecksum(std::string_view fields) {
+  return fmt::format("{}{}{:016x}\"}}", fields, kChecksumField, Checksum(AsBytes(fields)));
+}
+
+std::string Encode(const ReclusterRecord& record) {
+  JsonWriter json;
+  json.Add("format", kLineFormatVersion);
+  VisitFields(record, [&](const char* name, const auto& field) { json.Add(name, field); });
+  std::string fields = json.AsObject();
+  fields.pop_back();
+  return WithChecksum(fields);
+}
+
+// Empty unless the line is whole.
+std::optional<ReclusterRecord> Decode(std::string_view stored, const SideFileSeal& seal) try {
+  const std::optional<std::string> line = seal.UnsealText(stored);
+  if (!line || *line != WithChecksum(line->substr(0, line->rfind(kChecksumField)))) {
+    return std::nullopt;
+  }
+  const Json json = Json::parse(*line);
+  if (const int format = json.at("format"); format > kLineFormatVersion) {
+    Fail(ErrorKind::kUnsupported,
+         "it has log format version {}, and this Drumlin reads up to version {}", format,
+         kLineFormatVersion);
+  }
   ReclusterRecord record;
   VisitFields(record, [&](const char* name, auto& field) { json.at(name).get_to(field); });
   return record;
 } catch (const Json::exception&) {
   return std::nullopt;
+}
+
+// Whether it is text that lacks its end, or has the zeros that a loss of power leaves.
+bool IsTorn(std::string_view line, bool is_ended) {
+  if (std::ranges::any_of(line, [](char c) { return c > '\0' && c < ' '; })) return false;
+  return !is_ended || line.starts_with('\0') || line.ends_with('\0') ||
+         line.find("\0\0"sv) != std::string::npos;
+}
+
+void DecodeLines(std::string_view text, const SideFileSeal& seal, ReclusterLog& log) {
+  for (size_t number = 1; !text.empty(); ++number) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    const bool is_ended = line.size() < text.size();
+    text.remove_prefix(line.size() + (is_ended ? 1 : 0));
+    std::optional<ReclusterRecord> record = Decode(line, seal);
+    if (!record && !IsTorn(line, is_ended)) {
+      Fail(ErrorKind::kCorruption, "its line {} has been changed", number);
+    }
+    // It may lack no more than the line's end, or have another byte in its place.
+    line = line.substr(0, line.find('\0'));
+    if (!record) record = Decode(line, seal);
+    if (!record) record = Decode(line.substr(0, line.size() - 1), seal);
+    log.is_torn |= !record;
+    if (record) log.records.push_back(*std::move(record));
+  }
 }
 
 void Append(const std::string& db_folder, const std::string& line) {
@@ -66,7 +125,7 @@ void Append(const std::string& db_folder, const std::string& line) {
   PosixFile log = PosixFile::Open(path, O_RDWR | O_CREAT | O_APPEND);
   std::array<uint8_t, 1> last = {'\n'};
   if (const auto size = log.Status().st_size; size > 0) log.ReadAt(size - 1, last);
-  const std::string text = (last[0] == '\n' ? "" : "\n") + line + "\n";
+  const std::string text = std::string(last[0] == '\n' ? "" : kEndOfTornLine) + line + "\n";
   const std::span<const uint8_t> bytes = AsBytes(text);
   log.Append({&bytes, 1});
   log.Sync();
@@ -77,44 +136,31 @@ std::optional<SideFileSeal> SealOf(CatalogFile& catalog) {
   return SideFileSeal::For(&catalog, "reclustering log");
 }
 
-// Those that can be unsealed.
-std::vector<std::string> ReadLines(const std::string& path, const SideFileSeal& seal) {
-  const std::optional<PosixFile> log = PosixFile::OpenIfPresent(path, O_RDONLY);
-  if (!log) return {};
-  std::string text(log->Status().st_size, '\0');
-  text.resize(log->ReadAt(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()}));
-  std::istringstream stored(std::move(text));
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(stored, line);) {
-    if (std::optional<std::string> plain = seal.UnsealText(line))
-      lines.push_back(*std::move(plain));
-  }
-  return lines;
-}
-
 }  // namespace
 
 void AppendToReclusterLog(CatalogFile& catalog, const ReclusterRecord& record) noexcept {
   try {
     const std::optional<SideFileSeal> seal = SealOf(catalog);
     if (!seal) return;
-    JsonWriter json;
-    VisitFields(record, [&](const char* name, const auto& field) { json.Add(name, field); });
-    Append(catalog.folder().path(), seal->SealText(json.AsObject()));
+    Append(catalog.folder().path(), seal->SealText(Encode(record)));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): as the header says.
   }
 }
 
-std::vector<ReclusterRecord> ReadReclusterLog(CatalogFile& catalog) {
+std::vector<std::string> ReclusterLogPaths(const DbFolder& folder) {
+  return {folder.path() + kOlderLog, folder.path() + kLog};
+}
+
+ReclusterLog ReadReclusterLog(CatalogFile& catalog, const std::string& path) {
+  const std::optional<PosixFile> file = PosixFile::OpenIfPresent(path, O_RDONLY);
   const std::optional<SideFileSeal> seal = SealOf(catalog);
-  if (!seal) return {};
-  std::vector<ReclusterRecord> records;
-  for (const char* name : {kOlderLog, kLog}) {
-    for (const std::string& line : ReadLines(catalog.folder().path() + name, *seal)) {
-      if (std::optional<ReclusterRecord> record = Parse(line)) records.push_back(*record);
-    }
-  }
-  return records;
+  if (!file || !seal) return {};
+  const Buffer text = ReadWholeLog(*file);
+  // Learns any key that another process has made, and used, just now.
+  if (seal->is_on()) catalog.BeginRead();
+  ReclusterLog log;
+  BlamingLog(path, [&] { DecodeLines(AsText(text.bytes()), *seal, log); });
+  return log;
 }
 
 void ResealReclusterLog(CatalogFile& catalog) {
@@ -123,11 +169,12 @@ void ResealReclusterLog(CatalogFile& catalog) {
   std::optional<PosixFile> folder = PosixFile::OpenIfPresent(db_folder + kFolder, O_RDONLY);
   if (!seal || !folder) return;
   folder->Lock();
-  for (const char* name : {kOlderLog, kLog}) {
-    const std::string path = db_folder + name;
+  for (const std::string& path : ReclusterLogPaths(catalog.folder())) {
     if (!StatusOf(path)) continue;
     std::string text;
-    for (const std::string& line : ReadLines(path, *seal)) text += seal->SealText(line) + '\n';
+    for (const ReclusterRecord& record : ReadReclusterLog(catalog, path).records) {
+      text += seal->SealText(Encode(record)) + '\n';
+    }
     WriteWholeFile(path, text);
   }
 }

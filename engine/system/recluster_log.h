@@ -12,6 +12,7 @@
 namespace drumlin {
 
 class CatalogFile;
+class DbFolder;
 
 // Some 25,000 passes. A full log takes the place of the one before it.
 inline constexpr uint64_t kReclusterLogBytes = uint64_t{8} << 20;
@@ -30,8 +31,16 @@ struct ReclusterRecord {
 // Durably. The record is lost where the disk is full, since the work is committed by now.
 void AppendToReclusterLog(CatalogFile& catalog, const ReclusterRecord& record) noexcept;
 
-// Oldest first. It passes over lines that are torn or damaged.
-std::vector<ReclusterRecord> ReadReclusterLog(CatalogFile& catalog);
+// Oldest first. They need not exist.
+std::vector<std::string> ReclusterLogPaths(const DbFolder& folder);
+
+struct ReclusterLog {
+  std::vector<ReclusterRecord> records;  // Oldest first.
+  bool is_torn = false;                  // Some line was never written whole.
+};
+
+// An error for a changed line, or a newer format, names the file.
+ReclusterLog ReadReclusterLog(CatalogFile& catalog, const std::string& path);
 
 // Seals each line afresh, under the current database key.
 void ResealReclusterLog(CatalogFile& catalog);

@@ -102,7 +102,7 @@ void VisitFields(Record& record, Fields fields) {
 Buffer EncodeRecord(const StatementRecord& record) {
   Buffer body;
   VisitFields(record, FieldWriter{body});
-  return WithLogHeader(body.bytes());
+  return AsLogRecord(body.bytes());
 }
 
 void DecodeRecords(std::span<const uint8_t> bytes,

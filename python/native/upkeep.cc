@@ -23,6 +23,22 @@ nb::dict FindingFields(const CheckReport::Finding& finding) {
                {"message", Text(finding.message)}});
 }
 
+nb::dict DamagedTableFields(const CheckReport::DamagedTable& table) {
+  const auto count = [&](uint64_t value) {
+    return table.last_whole_version ? nb::cast(value) : nb::none();
+  };
+  return Dict({{"table", Text(table.table)},
+               {"dropped", nb::cast(table.is_dropped)},
+               {"version", nb::cast(table.version)},
+               {"last_whole_version", nb::cast(table.last_whole_version)},
+               {"committed_on", TextOrNone(table.committed_on)},
+               {"rows", count(table.rows)},
+               {"later_changes", count(table.later_changes)},
+               {"recover_table", TextOrNone(table.recover_table)},
+               {"recover_at", TextOrNone(table.recover_at)},
+               {"recover_command", TextOrNone(table.recover_command)}});
+}
+
 nb::dict Check(PyConnection& self) {
   const CheckReport report = self.Call([](Connection& c) { return c.Check(); });
   return Dict({{"ok", nb::cast(report.problems.empty())},
@@ -31,7 +47,8 @@ nb::dict Check(PyConnection& self) {
                {"rows", nb::cast(report.rows)},
                {"bytes", nb::cast(report.stored_bytes)},
                {"problems", List(report.problems, FindingFields)},
-               {"notes", List(report.notes, FindingFields)}});
+               {"notes", List(report.notes, FindingFields)},
+               {"damaged_tables", List(report.damaged_tables, DamagedTableFields)}});
 }
 
 nb::dict RewriteFields(const ReclusterReport& report) {

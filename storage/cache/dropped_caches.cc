@@ -10,14 +10,13 @@
 #include "storage/catalog/warehouses.h"
 
 namespace drumlin {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> ListCaches(const DbFolder& folder) {
+std::vector<std::string> ListDiskCaches(const DbFolder& folder) {
   const fs::path caches = fs::path(DiskCacheFolder(folder.path(), "0")).parent_path();
   std::error_code ignored;
-  std::vector<fs::path> entries;
+  std::vector<std::string> entries;
   for (fs::directory_iterator entry(caches, ignored); entry != fs::directory_iterator();
        entry.increment(ignored)) {
     entries.push_back(entry->path());
@@ -25,17 +24,15 @@ std::vector<fs::path> ListCaches(const DbFolder& folder) {
   return entries;
 }
 
-}  // namespace
-
 void RemoveDroppedCaches(CatalogFile& catalog) {
-  const std::vector<fs::path> entries = ListCaches(catalog.folder());
+  const std::vector<std::string> entries = ListDiskCaches(catalog.folder());
   if (entries.empty()) return;
   std::error_code ignored;  // Nothing reads them again, and the next run tries once more.
 
   // After the listing, as a warehouse is defined before it caches. An id is never used twice.
   const std::vector<WarehouseDefinition> defined = ReadWarehouses(catalog);
-  for (const fs::path& entry : entries) {
-    const std::string stem = entry.stem();
+  for (const std::string& entry : entries) {
+    const std::string stem = fs::path(entry).stem();
     int64_t id = 0;
     std::from_chars(stem.data(), stem.data() + stem.size(), id);
     if (std::to_string(id) == stem &&
@@ -46,7 +43,9 @@ void RemoveDroppedCaches(CatalogFile& catalog) {
 }
 
 void ClearDiskCaches(const DbFolder& folder) {
-  for (const fs::path& entry : ListCaches(folder)) DiskCache(entry, kDefaultDiskCacheBytes).Clear();
+  for (const std::string& entry : ListDiskCaches(folder)) {
+    DiskCache(entry, kDefaultDiskCacheBytes).Clear();
+  }
 }
 
 }  // namespace drumlin

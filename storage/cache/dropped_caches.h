@@ -2,10 +2,16 @@
 // makes the folder again, and no later one would look at it.
 #pragma once
 
+#include <string>
+#include <vector>
+
 namespace drumlin {
 
 class CatalogFile;
 class DbFolder;
+
+// The folders of all warehouses' caches, as far as they can be listed.
+std::vector<std::string> ListDiskCaches(const DbFolder& folder);
 
 // Removes the disk caches of the warehouses that the catalog no longer has, as far as it can.
 void RemoveDroppedCaches(CatalogFile& catalog);

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/error.h"
-#include "drumlin/plain_text.h"
 #include "storage/catalog/catalog_errors.h"
+#include "storage/catalog/catalog_mark.h"
 #include "storage/catalog/keyring.h"
 #include "storage/catalog/remote_store.h"
 #include "storage/catalog/schema.h"
@@ -62,6 +62,7 @@ CatalogFile::Transaction::Transaction(CatalogFile& catalog,
                                       std::unique_ptr<SqliteConnection> connection,
                                       std::string_view begin, std::unique_lock<std::mutex> turn)
     : catalog_(catalog), turn_(std::move(turn)), connection_(std::move(connection)) {
+  rows_changed_before_ = connection_->RowsChanged();
   connection_->Run(begin);
   // Each time, as a newer Drumlin may have changed the file. This first read fixes the snapshot.
   CheckCatalogFormat(*connection_);
@@ -73,6 +74,13 @@ CatalogFile::Transaction::~Transaction() {
 }
 
 void CatalogFile::Transaction::Commit(const std::function<void()>& on_undone) {
+  std::optional<CatalogMark> mark;
+  try {
+    if (connection_->RowsChanged() != rows_changed_before_) mark = CountWrite(*connection_);
+  } catch (...) {
+    if (on_undone) on_undone();
+    throw;
+  }
   try {
     connection_->Run("COMMIT");
   } catch (const Error& failure) {
@@ -80,6 +88,7 @@ void CatalogFile::Transaction::Commit(const std::function<void()>& on_undone) {
     if (on_undone) on_undone();
     throw;
   }
+  if (mark) WriteCatalogMark(catalog_.folder_, *mark);
 }
 
 CatalogFile::CatalogFile(DbFolder folder, std::shared_ptr<const RootKey> root_key)
@@ -108,11 +117,8 @@ void CatalogFile::PrepareForWriting() {
   process_.Require(folder_.path());
   if (prepared_) return;
   // Nothing is added to a folder whose catalog is foreign or newer.
-  if (const std::optional<Transaction> transaction = BeginRead();
-      transaction && !folder_.HasRemoteStore() && ReadDatabaseId(transaction->sql())) {
-    Fail(ErrorKind::kCorruption,
-         "{} is missing; `drumlin init {} --store URL --adopt` writes it again",
-         folder_.store_record(), ShellWord(folder_.path()));
+  if (const std::optional<Transaction> transaction = BeginRead()) {
+    RequireStoreRecord(transaction->sql(), folder_);
   }
   folder_.PrepareForWriting([this](const std::string& path) { WriteNewCatalog(path, &keys()); });
   // Another process may have made it just now, with another key or none.
@@ -122,14 +128,22 @@ void CatalogFile::PrepareForWriting() {
 
 std::optional<CatalogFile::Transaction> CatalogFile::BeginRead() {
   if (!Exists()) return std::nullopt;
+  // Once is enough: SQLite drops a log only where no connection is open.
+  const std::optional<CatalogMark> mark =
+      has_reached_mark_ ? std::nullopt : ReadCatalogMark(folder_);
+  const auto begin = [&](std::unique_ptr<SqliteConnection> connection) {
+    if (mark) RequireMarkReached(*connection, folder_, *mark);
+    has_reached_mark_ = true;
+    return Transaction(*this, std::move(connection), "BEGIN", {});
+  };
   try {
-    return Transaction(*this, TakeConnection(), "BEGIN", {});
+    return begin(TakeConnection());
   } catch (const NoRoom&) {
     // The log's index could not be made, so no other connection has the file open. Two that copied
     // at once would each wait for the other.
     PosixFile turn = PosixFile::Open(folder_.path(), O_RDONLY);
     turn.Lock();
-    return Transaction(*this, Connect(SqliteAccess::kCopy), "BEGIN", {});
+    return begin(Connect(SqliteAccess::kCopy));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "storage/catalog/consistency.h"
 
+#include <utility>
+
 namespace drumlin {
 namespace {
 
@@ -90,9 +92,15 @@ constexpr std::string_view kRules[] = {
 void CheckCatalogConsistency(
     SqliteConnection& sql,
     const std::function<void(const std::string& table, const std::string& fault)>& report) {
+  // Pages that this connection holds would not be read from the disk.
+  sql.RunScript("PRAGMA shrink_memory");
   for (const std::string_view rule : kRules) {
-    SqliteRows breaches = sql.Query(rule);
-    while (breaches.Next()) report(breaches.Text(0), breaches.Text(1));
+    // A page that fails its checksum ends the query with a clearer error than its first rows.
+    std::vector<std::pair<std::string, std::string>> breaches;
+    for (SqliteRows rows = sql.Query(rule); rows.Next();) {
+      breaches.emplace_back(rows.Text(0), rows.Text(1));
+    }
+    for (const auto& [table, fault] : breaches) report(table, fault);
   }
 }
 

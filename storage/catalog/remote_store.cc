@@ -1,5 +1,7 @@
 #include "storage/catalog/remote_store.h"
 
+#include "core/error.h"
+#include "drumlin/plain_text.h"
 #include "storage/file_id.h"
 
 namespace drumlin {
@@ -26,6 +28,13 @@ std::optional<std::string> ReadDatabaseId(SqliteConnection& sql) {
   if (!HasRemoteStoreTables(sql)) return std::nullopt;
   SqliteRows rows = sql.Query("SELECT database_id FROM remote_store");
   return rows.Next() ? std::optional(rows.Text(0)) : std::nullopt;
+}
+
+void RequireStoreRecord(SqliteConnection& sql, const DbFolder& folder) {
+  if (folder.HasRemoteStore() || !ReadDatabaseId(sql)) return;
+  Fail(ErrorKind::kCorruption,
+       "{} is missing; `drumlin init {} --store URL --adopt` writes it again",
+       folder.store_record(), ShellWord(folder.path()));
 }
 
 void StrandFile(SqliteConnection& sql, const std::string& name, int64_t until_micros) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "storage/catalog/sqlite.h"
+#include "storage/db_folder.h"
 
 namespace drumlin {
 
@@ -14,6 +15,8 @@ namespace drumlin {
 void AddRemoteStoreTables(SqliteConnection& sql);
 // Empty for a local DB.
 std::optional<std::string> ReadDatabaseId(SqliteConnection& sql);
+// Throws kCorruption if the DB has a remote store, and its folder does not name it.
+void RequireStoreRecord(SqliteConnection& sql, const DbFolder& folder);
 
 // A stranded file was in the store, and not in the catalog, when the folder took the store over. It
 // may be all there is of a commit that another folder made, so maintenance spares it for a time.

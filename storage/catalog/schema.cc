@@ -2,12 +2,12 @@
 
 #include "core/error.h"
 #include "storage/catalog/key_changes.h"
+#include "storage/catalog/page_checksums.h"
 
 namespace drumlin {
 namespace {
 
 constexpr int64_t kApplicationId = 0x44524D4C;  // "DRML"
-constexpr int64_t kCatalogFormatVersion = 1;
 
 // AUTOINCREMENT keeps an id from being reused once its row has been deleted. Whatever is dropped
 // with its schema or database gets the same dropped_version, by which UNDROP finds it again.
@@ -339,6 +339,12 @@ CREATE TABLE refreshed_databases (
 ) STRICT, WITHOUT ROWID;
 )sql";
 
+// One row, which no refresh copies: a CatalogMark.
+constexpr char kCatalogWrites[] = R"sql(
+CREATE TABLE catalog_writes (catalog_id INTEGER NOT NULL, writes INTEGER NOT NULL) STRICT;
+INSERT INTO catalog_writes VALUES (random(), 0);
+)sql";
+
 // Version 0 is the making of the DB.
 constexpr char kDefaultNames[] = R"sql(
 INSERT INTO databases VALUES (1, 'MAIN', 'main', 0, NULL);
@@ -347,6 +353,7 @@ INSERT INTO name_history VALUES (3, 1, 0, NULL, 1, 'PUBLIC', 'public');
 )sql";
 
 void CreateTables(SqliteConnection& connection) {
+  connection.RunScript(kCatalogWrites);
   connection.RunScript(kKeys);
   connection.RunScript(kRetiredFiles);
   for (const char* script :
@@ -365,6 +372,7 @@ std::unique_ptr<SqliteConnection> OpenEmptyCatalog(const std::string& path) {
 
 void WriteNewCatalog(const std::string& path, Keyring* keys) {
   SqliteConnection connection(path, SqliteAccess::kReadWrite);
+  connection.RunScript("PRAGMA page_size = " + std::to_string(kCatalogPageBytes));
   connection.RunScript("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN");
   connection.RunScript("PRAGMA application_id = " + std::to_string(kApplicationId));
   connection.RunScript("PRAGMA user_version = " + std::to_string(kCatalogFormatVersion));

@@ -2,11 +2,14 @@
 // Stateless.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "storage/catalog/sqlite.h"
 
 namespace drumlin {
+
+inline constexpr int64_t kCatalogFormatVersion = 1;
 
 // Fills the empty file at `path`, which nobody else has open, and does not sync it.
 void WriteNewCatalog(const std::string& path, Keyring* keys = nullptr);

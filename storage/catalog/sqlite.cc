@@ -7,21 +7,24 @@
 
 #include "core/error.h"
 #include "storage/catalog/catalog_errors.h"
+#include "storage/catalog/page_checksums.h"
 
 namespace drumlin {
 namespace {
 
 // A commit holds the lock for milliseconds, so a longer wait means that its process is stuck.
 constexpr int kBusyTimeoutSeconds = 60;
+constexpr int kPrimaryCodeMask = 0xFF;
 
 std::string Uri(std::string_view path, SqliteAccess access) {
   std::string uri = "file://";
   for (const char c : path) {
     uri += c == '%' ? "%25" : c == '?' ? "%3F" : c == '#' ? "%23" : std::string(1, c);
   }
-  if (access == SqliteAccess::kImmutable) uri += "?immutable=1";
-  if (access == SqliteAccess::kPrivateLog) uri += "?vfs=unix-none";
-  if (access == SqliteAccess::kMemory || access == SqliteAccess::kCopy) uri += "?mode=memory";
+  uri += "?vfs=";
+  uri += access == SqliteAccess::kPrivateLog ? ChecksummedVfsWithoutLocks() : ChecksummedVfs();
+  if (access == SqliteAccess::kImmutable) uri += "&immutable=1";
+  if (access == SqliteAccess::kMemory || access == SqliteAccess::kCopy) uri += "&mode=memory";
   return uri;
 }
 
@@ -70,6 +73,12 @@ SqliteConnection::SqliteConnection(std::string path, SqliteAccess access)
                                    mode | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   Check(code);
+  Check(sqlite3_extended_result_codes(connection, 1));
+  if (access == SqliteAccess::kReadWrite) {
+    // It counts only where the file is empty.
+    int reserved_bytes = kPageStampBytes;
+    Check(sqlite3_file_control(connection, "main", SQLITE_FCNTL_RESERVE_BYTES, &reserved_bytes));
+  }
   Check(sqlite3_busy_timeout(connection, kBusyTimeoutSeconds * 1000));
   if (access == SqliteAccess::kPrivateLog) {
     KeepLogOnClose();
@@ -109,8 +118,9 @@ int64_t SqliteConnection::RowsChanged() const { return sqlite3_total_changes64(c
 
 void SqliteConnection::Check(int code) const {
   if (code == SQLITE_OK) return;
+  if (code == SQLITE_IOERR_DATA) throw Error(ErrorKind::kCorruption, DescribePageFault(path_));
   std::string reason = sqlite3_errmsg(connection_.get());
-  switch (code) {
+  switch (code & kPrimaryCodeMask) {
     case SQLITE_BUSY:
     case SQLITE_PROTOCOL:
       Fail(ErrorKind::kConflict, "another process has kept {} locked for too long", path_);

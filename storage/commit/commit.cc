@@ -77,6 +77,13 @@ std::unordered_set<int64_t> SupersededPartitions(std::span<const TableChange> ch
   return ids;
 }
 
+void RequireLeased(std::span<StagedFiles* const> writes) {
+  std::unordered_set<WriterLease*> seen = {nullptr};
+  for (const StagedFiles* files : writes) {
+    if (seen.insert(files->lease()).second) files->lease()->RequireIntact();
+  }
+}
+
 }  // namespace
 
 std::optional<CommitRecord> CommitChanges(CatalogFile& catalog, Store& store, const Clock& clock,
@@ -115,6 +122,7 @@ std::optional<CommitRecord> CommitChanges(CatalogFile& catalog, Store& store, co
   std::optional<CommitRecord> commit =
       WriteVersion(transaction.sql(), store, clock, committer, apply_all);
   if (!commit) return commit;
+  RequireLeased(taken);
   // A COMMIT that reports an error may still have reached the disk, so its files must stay.
   for (StagedFiles* files : taken) files->KeepAllBut(superseded);
   transaction.Commit([&taken] {

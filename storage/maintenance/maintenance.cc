@@ -115,8 +115,8 @@ class Maintenance {
   MaintenanceFindings report_;
 };
 
-// SQLite has no checksums, and a lost row must not pass for a file that nothing needs. This reads
-// the whole catalog, so it waits until there is something to change.
+// A lost row must not pass for a file that nothing needs. This reads the whole catalog, so it waits
+// until there is something to change.
 void Maintenance::RequireSoundCatalog() {
   if (catalog_is_sound_) return;
   Reading([](SqliteConnection& sql) {

@@ -102,12 +102,14 @@ SourceCopy::SourceCopy(Storage& source, std::string scratch, const GroupChoice& 
   CopyCatalog(source.catalog(), path());
   sql_ = std::make_unique<SqliteConnection>(path(), SqliteAccess::kReadWrite);
   sql_->set_keys(&source.catalog().keys());
-  sql_->RunScript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+  // Without secure_delete, SQLite may read back a freed page that it never wrote.
+  sql_->RunScript(
+      "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; BEGIN");
   source.catalog().keys().Unlock(*sql_);
 
   role_ = ReadRole(*sql_);
   RequireReplicable(role_, folder_);
-  // SQLite has no checksums, and damage must not spread to the one copy that could mend it.
+  // Damage must not spread to the one copy that could mend it.
   CheckCatalogConsistency(*sql_, [&](const std::string& /*table*/, const std::string& fault) {
     Fail(ErrorKind::kCorruption, "{} is damaged, so nothing was refreshed: {}",
          source.catalog().folder().catalog(), fault);

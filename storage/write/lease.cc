@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "core/error.h"
 #include "storage/file_id.h"
 #include "storage/wire.h"
 #include "storage/write/write_tag.h"
@@ -12,6 +13,12 @@ namespace {
 
 // A small share of the usual limit of 1,024 descriptors.
 constexpr size_t kMaxOpenWriterLeases = 32;
+
+std::string ReadText(const PosixFile& file) {
+  std::string text(file.Status().st_size, '\0');
+  text.resize(file.ReadAt(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()}));
+  return text;
+}
 
 }  // namespace
 
@@ -33,9 +40,18 @@ WriterLease::WriterLease(const std::string& leases_folder) : lease_(leases_folde
 
 void WriterLease::Announce(const std::string& name) {
   const std::string line = name + '\n';
-  const std::span<const uint8_t> bytes = AsBytes(line);
   const std::lock_guard lock(mutex_);
-  lease_.file().Append({&bytes, 1});
+  // Over whatever a failed write has left of another line.
+  lease_.file().WriteAt(announced_.size(), AsBytes(line));
+  announced_ += line;
+}
+
+void WriterLease::RequireIntact() {
+  const std::lock_guard lock(mutex_);
+  const std::optional<PosixFile> file = PosixFile::OpenIfPresent(lease_.path(), O_RDONLY);
+  if (file && ReadText(*file).starts_with(announced_)) return;
+  Fail(ErrorKind::kCorruption, "{} is {}, so maintenance may have deleted the files of this write",
+       lease_.path(), file ? "damaged" : "missing");
 }
 
 std::shared_ptr<WriterLease> WriterLeases::Take() {
@@ -50,8 +66,7 @@ std::shared_ptr<WriterLease> WriterLeases::Take() {
 }
 
 std::unordered_set<std::string> AnnouncedFiles(const PosixFile& writer_lease) {
-  std::string text(writer_lease.Status().st_size, '\0');
-  text.resize(writer_lease.ReadAt(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()}));
+  const std::string text = ReadText(writer_lease);
   std::unordered_set<std::string> names;
   size_t begin = 0;
   for (size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', begin)) {

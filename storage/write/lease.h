@@ -45,9 +45,13 @@ class WriterLease {
   // thus finds every file that is still wanted in one of the last two.
   void Announce(const std::string& name);
 
+  // Throws kCorruption if the file has lost some of that, as maintenance may then have deleted it.
+  void RequireIntact();
+
  private:
   std::mutex mutex_;
   LeaseFile lease_;
+  std::string announced_;
 };
 
 // Gives each write a lease. They share one once many are unfinished, as in a long transaction,

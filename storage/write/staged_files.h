@@ -36,6 +36,8 @@ class StagedFiles {
   void Adopt(size_t index, PartitionFrame frame);
 
   const Store& store() const { return *store_; }
+  // Null for a share of another process's write.
+  WriterLease* lease() const { return lease_.get(); }
   const std::vector<TableColumn>& columns() const { return columns_; }
   // Whether each file is encrypted, under a random key that its frame carries.
   bool sealed() const { return sealed_; }

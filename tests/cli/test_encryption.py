@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from sealed import Sealed, fingerprint, holders, key_file, open_gcm, read_keys, unseal
 
+from tests.catalog_edits import edited
+
 # Each value, and where a database that is not encrypted shows it. None is in another's statement.
 PLANTED = {
     "aaLeastValue": {"data", "catalog.sqlite", "results"},
@@ -175,7 +177,7 @@ def test_a_changed_byte_in_the_catalog_is_damage(db, table, column, reason):
     )
     [value] = db.column(f"SELECT {column} FROM {table}")
     other = bytes([value[40] ^ 1]) if isinstance(value, bytes) else "01"[value[40] == "0"]
-    with db.catalog() as catalog:
+    with edited(db.db) as catalog:
         catalog.execute(f"UPDATE {table} SET {column} = ?", [value[:40] + other + value[41:]])
     message = db.run("sql", "SELECT * FROM v", status=1).stderr
     assert "is damaged" in message and reason in message

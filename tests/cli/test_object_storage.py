@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
-import sqlite3
 
 import pytest
+
+from tests.catalog_edits import edited
 
 NO_HISTORY = "CREATE TRANSIENT TABLE t DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT 1 AS i"
 
@@ -150,6 +151,8 @@ def test_an_old_catalog_put_back_in_place_deletes_nothing(remote, s3):
     remote.run("maintain")
     catalog.write_bytes(old)
     assert "old copy" in remote.run("maintain", status=1).stderr
+    (remote.db / "catalog.mark").unlink()
+    assert "old copy" in remote.run("maintain", status=1).stderr
     assert len(s3.names("data")) == 1
 
 
@@ -193,9 +196,8 @@ def test_a_damaged_catalog_replaces_no_snapshot(remote, s3):
     remote.numbers(3)
     remote.run("maintain")
     before = s3.names()
-    catalog = sqlite3.connect(remote.db / "catalog.sqlite", isolation_level=None)
-    catalog.execute("DELETE FROM table_files")
-    catalog.close()
+    with edited(remote.db) as catalog:
+        catalog.execute("DELETE FROM table_files")
     assert "is damaged" in remote.run("maintain", status=1).stderr
     assert s3.names() == before
 
@@ -228,9 +230,8 @@ def test_a_restore_fences_off_a_running_process_and_spares_its_later_commits(rem
 
     assert remote.json("init", "--store", s3.url(), "--adopt")["files_stranded"] == 1
     assert remote.rows("SELECT SUM(i) FROM t") == [[13]] and remote.json("check")["ok"]
-    catalog = sqlite3.connect(remote.db / "catalog.sqlite", isolation_level=None)
-    catalog.execute("UPDATE stranded_files SET until_micros = until_micros - 7 * 86400000000")
-    catalog.close()
+    with edited(remote.db) as catalog:
+        catalog.execute("UPDATE stranded_files SET until_micros = until_micros - 7 * 86400000000")
     assert remote.json("maintain")["orphans_deleted"] == 1
 
 

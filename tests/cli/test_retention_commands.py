@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from tests.catalog_edits import edited
+
 NO_HISTORY = "CREATE TRANSIENT TABLE t DATA_RETENTION_TIME_IN_DAYS = 0 AS SELECT 1 AS i"
 
 
@@ -90,9 +92,8 @@ def test_a_damaged_catalog_stops_all_deletion(drumlin, damage):
     elif damage == "missing":
         catalog.unlink()
     else:
-        connection = sqlite3.connect(catalog)
-        connection.executescript("DELETE FROM table_files; DELETE FROM files")
-        connection.close()
+        with edited(drumlin.db) as connection:
+            connection.executescript("DELETE FROM table_files; DELETE FROM files")
     files = drumlin.data_files()
     assert "catalog.sqlite" in drumlin.run("maintain", status=1).stderr
     assert drumlin.data_files() == files

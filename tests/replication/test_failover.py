@@ -1,13 +1,13 @@
 """Promotion, which closes a folder to its former primary, and failing back."""
 
 import shutil
-import sqlite3
 import threading
 
 import pyarrow as pa
 import pytest
 
 import drumlin
+from tests.catalog_edits import open_catalog
 
 
 def test_a_promotion_during_the_copying_wins(a, b):
@@ -27,7 +27,7 @@ def test_a_refresh_checks_the_epoch_inside_its_commit(a, b):
     a.run("CREATE TABLE t AS SELECT 1 AS i")
     a.db.replicate(b)
     a.run("UPDATE t SET i = 2")
-    catalog = sqlite3.connect(b.path / "catalog.sqlite", check_same_thread=False)
+    catalog = open_catalog(b.path, check_same_thread=False)
     promotion = threading.Timer(0.3, catalog.commit)
 
     def begin_promotion():

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sqlite3
 import subprocess
 import sys
 import threading
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import drumlin
+from tests.catalog_edits import edited
 
 NO_HISTORY = "PARTITION_ROWS = 1 DATA_RETENTION_TIME_IN_DAYS = 0"
 
@@ -73,9 +73,8 @@ def test_a_damaged_source_file_changes_nothing(a, b, damage, reason):
 
 def test_a_damaged_source_catalog_is_not_spread(a, b):
     a.numbers("t", 3)
-    with sqlite3.connect(a.path / "catalog.sqlite") as catalog:
+    with edited(a.path) as catalog:
         catalog.execute("DELETE FROM table_files WHERE file_id = 2")
-    catalog.close()
     with pytest.raises(drumlin.CorruptionError, match=f"{a.path}/catalog.sqlite is damaged"):
         a.db.replicate(b)
 

@@ -43,7 +43,7 @@ TEST_F(CatalogTest, TheFirstWriteMakesTheFolderAndItsParents) {
     Storage storage(deep);
     CreateNumbers(storage, "t", 1);
   }
-  EXPECT_EQ(ListFolder(deep), (Names{"catalog.sqlite", "data", "leases"}));
+  EXPECT_EQ(ListFolder(deep), (Names{"catalog.mark", "catalog.sqlite", "data", "leases"}));
   SqliteConnection sql(deep + "catalog.sqlite", SqliteAccess::kImmutable);
   EXPECT_EQ(sql.Integer("PRAGMA application_id"), 0x44524D4C);
   // SQLite's header has a 2 here in WAL mode.

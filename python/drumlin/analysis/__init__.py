@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from drumlin.analysis.upkeep import (
         CheckFinding,
         CheckReport,
+        DamagedTable,
         ExportReport,
         KeyRotationReport,
         MaintenanceReport,
@@ -86,6 +87,7 @@ __all__ = [
     "CheckReport",
     "ClusteringReport",
     "ColdTiming",
+    "DamagedTable",
     "DivergedCommit",
     "Estimate",
     "ExportReport",

@@ -32,6 +32,25 @@ class CheckFinding(Record):
 
 
 @dataclass(frozen=True)
+class DamagedTable(Record):
+    """A table with a damaged partition, now or in its history, and its last version without one.
+
+    `Connection.recover` makes a new table of that version from `recover_table` and `recover_at`.
+    """
+
+    table: str
+    dropped: bool
+    version: int
+    last_whole_version: int | None
+    committed_on: str | None
+    rows: int | None
+    later_changes: int | None
+    recover_table: str | None
+    recover_at: str | None
+    recover_command: str | None
+
+
+@dataclass(frozen=True)
 class CheckReport(Record):
     """It is true if the database is sound. `notes` tell of what does no harm."""
 
@@ -42,6 +61,7 @@ class CheckReport(Record):
     bytes: int
     problems: tuple[CheckFinding, ...]
     notes: tuple[CheckFinding, ...]
+    damaged_tables: tuple[DamagedTable, ...]
 
     def __bool__(self) -> bool:
         return self.ok
