@@ -1,4 +1,4 @@
-# Builds under the sanitizers, which need clang. docs/development.md says how to run them.
+# Builds under the sanitizers, which need clang. docs/reference/development.md says how to run them.
 
 set(DRUMLIN_SANITIZE "" CACHE STRING "address (with undefined behaviour and fuzzers) or thread")
 

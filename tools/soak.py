@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 JOBS = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
 # Each target's longest input. Longer ones are slower, and reach no more code.
-FUZZ_TARGETS = {"sql": 1_000, "partition": 20_000, "chunk": 20_000}
+FUZZ_TARGETS = {"sql": 1_000, "query": 400, "partition": 20_000, "chunk": 20_000}
 WITH_S3 = [sys.executable, "tools/s3_server.py"]
 
 Command = list[str]
@@ -27,11 +27,11 @@ class Part:
 
 
 def release_tests(*files: str) -> Callable[[argparse.Namespace], Iterator[Command]]:
-    """Python files of tests/faults/, and GoogleTest programs."""
+    """Python files under tests/, and GoogleTest programs."""
 
     def commands(_: argparse.Namespace) -> Iterator[Command]:
         yield ["ninja", "--quiet", "-C", "build/release", "-j", JOBS]
-        if python := [f"tests/faults/{file}" for file in files if file.endswith(".py")]:
+        if python := [f"tests/{file}" for file in files if file.endswith(".py")]:
             yield ["pytest", "--quiet", *python]
         yield from ([file, "--gtest_brief=1"] for file in files if not file.endswith(".py"))
 
@@ -68,7 +68,8 @@ def fuzzers(arguments: argparse.Namespace) -> Iterator[Command]:
         yield [
             *("build/asan/bin/fuzzer", f"--target={target}", f"-seed={arguments.seed}"),
             *(f"-max_total_time={arguments.fuzz_seconds}", f"-max_len={most_bytes}"),
-            *("-timeout=60", "-verbosity=0", "-print_final_stats=1"),
+            # Leaks are still sought once, at the end.
+            *("-detect_leaks=0", "-timeout=60", "-verbosity=0", "-print_final_stats=1"),
             *(f"-artifact_prefix={corpus}-", corpus),
         ]
 
@@ -76,26 +77,37 @@ def fuzzers(arguments: argparse.Namespace) -> Iterator[Command]:
 PARTS = {
     "kills": Part(
         "kill writers at every I/O step, and at random moments",
-        release_tests("test_kills.py", "test_random_kills.py"),
+        release_tests("faults/test_kills.py", "faults/test_random_kills.py"),
     ),
-    "power": Part("drop or tear what was not synced", release_tests("test_power_loss.py")),
+    "power": Part("drop or tear what was not synced", release_tests("faults/test_power_loss.py")),
     "failures": Part(
         "fail each write, sync, rename and allocation; fill the disk",
-        release_tests("test_failed_io.py", "test_failed_allocations.py"),
+        release_tests("faults/test_failed_io.py", "faults/test_failed_allocations.py"),
     ),
-    "damage": Part("flip, cut, swap or remove each file", release_tests("test_damaged_files.py")),
+    "damage": Part(
+        "flip, cut, swap or remove each file", release_tests("faults/test_damaged_files.py")
+    ),
     "races": Part(
         "race readers, writers, reclustering and maintenance",
-        release_tests("test_races.py", "history_test"),
+        release_tests("faults/test_races.py", "history_test"),
     ),
-    "queries": Part("ask a million random queries", release_tests("test_edge_queries.py")),
+    "queries": Part("ask a million random queries", release_tests("faults/test_edge_queries.py")),
     "mutants": Part(
         "plant faults in pruning, which the random queries must notice",
-        release_tests("test_planted_pruning_faults.py"),
+        release_tests("faults/test_planted_pruning_faults.py"),
+    ),
+    "files": Part(
+        "load files in mixed spellings, and go to the limits",
+        release_tests(
+            "io/test_saved_csv.py",
+            "io/test_folders.py",
+            "cli/test_saved_text.py",
+            "python/test_limits.py",
+        ),
     ),
     "asan": Part("run the C++ tests under ASan and UBSan", sanitized_tests("asan")),
     "tsan": Part("run the C++ tests under TSan", sanitized_tests("tsan")),
-    "fuzz": Part("fuzz SQL, partition files and chunks with libFuzzer", fuzzers),
+    "fuzz": Part("fuzz the parser, queries, partition files and chunks with libFuzzer", fuzzers),
 }
 
 

@@ -1,13 +1,13 @@
 """Falsifies the statistics of a closed database by one step, with every checksum made right.
 
-docs/format.md has the layout of a footer.
+docs/reference/file_format.md has the layout of a footer.
 """
 
 import ctypes
 import math
-import sqlite3
 import struct
-from contextlib import closing
+
+from tests.catalog_edits import edited
 
 FIELDS = ["minimum", "maximum", "null_count"]
 HEADER_BYTES, ID_BYTES, CHECKSUM_BYTES = 16, 16, 8
@@ -85,7 +85,7 @@ def narrowed(frame, field):
 def narrow(folder, field):
     """Changes the files of the newest table, and the catalog's copies of their frames."""
     newest = "owner_table_id = (SELECT MAX(owner_table_id) FROM files)"
-    with closing(sqlite3.connect(folder / "catalog.sqlite", isolation_level=None)) as sql:
+    with edited(folder) as sql:
         for file_id, name, frame in sql.execute(
             f"SELECT file_id, name, frame FROM files WHERE {newest}"
         ).fetchall():

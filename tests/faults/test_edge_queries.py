@@ -1,6 +1,6 @@
 """Random queries over edge values: pruned, unpruned, cached, cuda-host and DuckDB agree.
 
-docs/development.md describes the environment variables that set the seed and the size.
+docs/reference/development.md describes the environment variables that set the seed and the size.
 """
 
 import os

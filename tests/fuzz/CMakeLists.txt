@@ -10,5 +10,6 @@ target_link_libraries(fuzzer_entry PUBLIC fuzz_targets)
 if(DRUMLIN_SANITIZE STREQUAL address)
   add_executable(fuzzer)
   target_link_libraries(fuzzer PRIVATE fuzzer_entry)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  # libFuzzer would put libstdc++ before a shared runtime, which must come first.
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -static-libsan)
 endif()

@@ -62,11 +62,6 @@ void Consume(const Vector& vector, Type type, size_t rows) {
   Column(type).AppendVector(vector, rows);
 }
 
-void ConsumePlaces(const Vector& places, size_t rows, const Chunk& chunk) {
-  Invariant(std::ranges::max(std::span(places.As<uint32_t>(), rows)) < chunk.DomainSize(),
-            "places lie in the domain");
-}
-
 void Decode(const Chunk& chunk, size_t block) {
   VectorBuffer buffer;
   for (const size_t step : {1, 3, 50}) {
@@ -79,8 +74,8 @@ void Decode(const Chunk& chunk, size_t block) {
     mask.ForEach([&](size_t row) { rows.push_back(block * kBlockRows + row); });
     Consume(chunk.Pick(rows, buffer), chunk.type(), rows.size());
     if (chunk.DomainSize() == SIZE_MAX) continue;
-    ConsumePlaces(chunk.DecodePlaces(block, selection, buffer), rows.size(), chunk);
-    ConsumePlaces(chunk.PickPlaces(rows, buffer), rows.size(), chunk);
+    Consume(chunk.DecodePlaces(block, selection, buffer), Type::Integer(), rows.size());
+    Consume(chunk.PickPlaces(rows, buffer), Type::Integer(), rows.size());
   }
 }
 

@@ -30,7 +30,6 @@ constexpr std::string_view kTables = R"(
   CREATE TABLE u AS SELECT 0 AS a, '12.5' AS s UNION ALL SELECT 7, '2024-02-29';
 )";
 
-// The SQL tests' queries name tables of their own, so most of those end at binding.
 constexpr const char* kQueries[] = {
     "SELECT * FROM t WHERE a BETWEEN -1 AND 5 OR s LIKE 'a!%%' ESCAPE '!' ORDER BY x DESC LIMIT 3",
     "SELECT f, COUNT(DISTINCT s), SUM(a), AVG(n), MAX(ts) FROM t GROUP BY ALL HAVING COUNT(*) > 0",
@@ -69,9 +68,10 @@ void RunQuery(const std::string& sql) {
   }
 }
 
-bool ReadStatement(const ScriptStatement& statement) {
+bool ReadStatement(const ScriptStatement& statement, bool runs_queries) {
   try {
     const syntax::Statement parsed = syntax::ParseStatement(statement.text);
+    if (!runs_queries) return true;
     // Any other would change the tables, and make an input's outcome depend on those before it.
     if (std::holds_alternative<syntax::QueryPtr>(parsed) ||
         std::holds_alternative<syntax::Explain>(parsed) ||
@@ -113,24 +113,38 @@ void AddStatementsOf(const std::filesystem::path& logic_test, std::set<std::stri
   }
 }
 
-}  // namespace
-
-bool ReadSql(std::string_view input) {
-  SharedConnection();
-  const std::vector<ScriptStatement> statements = SplitScript(input);
-  Invariant(std::ranges::equal(statements, SplitInPieces(input), {}, &ScriptStatement::text,
+bool ReadScript(std::string_view script, bool runs_queries) {
+  const std::vector<ScriptStatement> statements = SplitScript(script);
+  Invariant(std::ranges::equal(statements, SplitInPieces(script), {}, &ScriptStatement::text,
                                &ScriptStatement::text),
             "a script splits alike however it arrives");
-  return std::ranges::count_if(statements, ReadStatement) == std::ssize(statements);
+  bool is_taken = true;
+  for (const ScriptStatement& each : statements) is_taken &= ReadStatement(each, runs_queries);
+  return is_taken;
 }
 
+}  // namespace
+
+bool ReadSql(std::string_view input) { return ReadScript(input, /*runs_queries=*/false); }
+
+bool ReadQuery(std::string_view input) { return ReadScript(input, /*runs_queries=*/true); }
+
 std::vector<std::string> SqlSeeds() {
-  std::set<std::string> seeds(std::begin(kQueries), std::end(kQueries));
-  for (const std::string& query : seeds) RunQuery(query);
+  std::set<std::string> seeds;
   for (const auto& entry : std::filesystem::directory_iterator("tests/sql/cases")) {
     AddStatementsOf(entry.path(), seeds);
   }
   return {seeds.begin(), seeds.end()};
+}
+
+std::vector<std::string> QuerySeeds() {
+  std::vector<std::string> seeds(std::begin(kQueries), std::end(kQueries));
+  for (const std::string& query : seeds) RunQuery(query);
+  // Most others name tables of their own, and would end at binding.
+  std::ranges::copy_if(SqlSeeds(), std::back_inserter(seeds), [](const std::string& sql) {
+    return sql.starts_with("SELECT") && sql.find("FROM") == std::string::npos;
+  });
+  return seeds;
 }
 
 }  // namespace drumlin::fuzz

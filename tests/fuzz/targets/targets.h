@@ -19,9 +19,13 @@ struct Target {
 
 std::span<const Target> Targets();
 
-// A script. It is split and parsed, and its queries run on two small tables.
+// A script, which is split and parsed.
 bool ReadSql(std::string_view input);
 std::vector<std::string> SqlSeeds();
+
+// The same, and its queries run on two small tables.
+bool ReadQuery(std::string_view input);
+std::vector<std::string> QuerySeeds();
 
 // A partition file, whose checksums are put right first so that the damage gets past them.
 bool ReadPartition(std::string_view input);
