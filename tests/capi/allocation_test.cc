@@ -11,10 +11,14 @@ thread_local size_t allocations_to_failure = 0;
 
 }  // namespace
 
-void* operator new(size_t size) {
+// A sanitizer's own would not go through the other, and free() could not take its memory.
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
   const bool fails = allocations_to_failure == 1;
   if (allocations_to_failure > 0) --allocations_to_failure;
-  void* memory = fails ? nullptr : std::malloc(size);
+  return fails ? nullptr : std::malloc(size);
+}
+void* operator new(size_t size) {
+  void* memory = operator new(size, std::nothrow);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }

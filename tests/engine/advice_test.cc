@@ -365,14 +365,15 @@ TEST_F(Advising, GivesTheSameAdviceOnAnyNumberOfThreads) {
 }
 
 TEST_F(Advising, SurvivesFiltersThatFailOrVary) {
-  const Advice advice = Advise(Queries(1, "a <> 0 AND 100 / a > 2") + Queries(1, "b / a > 1") +
-                                   Queries(1, "a = RANDOM()") + Queries(1, "SQRT(b - 50) > 1") +
-                                   Queries(1, "nope = '\xff'"),
-                               {.max_candidates = 8, .sample_rows = 1000});
+  Advice advice = Advise(Queries(1, "a <> 0 AND 100 / a > 2") + Queries(1, "b / a > 1") +
+                             Queries(1, "a = RANDOM()") + Queries(1, "SQRT(b - 50) > 1") +
+                             Queries(1, "nope = 1"),
+                         {.max_candidates = 8, .sample_rows = 1000});
   EXPECT_EQ(advice.queries, 4);
   EXPECT_LE(advice.floor_fraction, advice.candidates[0].score.scanned_fraction);
-  EXPECT_THAT(ToJson(advice),
-              HasSubstr("\"sql\":\"SELECT COUNT(*) FROM t WHERE nope = '\uFFFD'\""));
+  EXPECT_THAT(ToJson(advice), HasSubstr("\"sql\":\"SELECT COUNT(*) FROM t WHERE nope = 1\""));
+  advice.table = "t\xff";
+  EXPECT_THAT(ToJson(advice), HasSubstr("\"t\uFFFD\""));
   EXPECT_EQ(Advise(Queries(1, "a = 1"), {.try_keys = {"a"}, .sample_rows = 1}).sample_rows, 1);
 }
 
@@ -383,6 +384,7 @@ TEST_F(Advising, RefusesWhatItCannotUse) {
   using enum ErrorKind;
   const std::string sql = Queries(1, "a = 1");
   EXPECT_TRUE(refuses({}, kBinding, "history has no query that reads \"t\""));
+  EXPECT_TRUE(refuses({Queries(1, "a = '\xff'")}, kData, "not UTF-8"));
   EXPECT_TRUE(refuses({"-- nothing"}, kData, "no statement"));
   EXPECT_TRUE(refuses({"\nSELECT nope FROM t"}, kBinding, "line 2: unknown column \"nope\""));
   EXPECT_TRUE(refuses({sql, {"a, dya"}}, kBinding, "in the key \"a, dya\": unknown column"));

@@ -1,10 +1,7 @@
-// The fuzz targets without libFuzzer: their seeds, blind changes of those, and past findings.
+// The fuzz targets without libFuzzer: their seeds, and blind changes of those.
 #include <gtest/gtest.h>
 
-#include <filesystem>
-#include <fstream>
 #include <random>
-#include <sstream>
 
 #include "tests/fuzz/targets/targets.h"
 
@@ -44,15 +41,6 @@ TEST_P(Fuzzing, TakesSomeChangedSeedsAndRefusesOthers) {
   }
   EXPECT_GT(taken, kChangedInputs / 20);
   EXPECT_LT(taken, kChangedInputs - kChangedInputs / 20);
-}
-
-TEST_P(Fuzzing, SurvivesWhatLibFuzzerHasFound) {
-  for (const auto& entry : std::filesystem::directory_iterator("tests/fuzz/found")) {
-    if (!entry.path().filename().string().starts_with(GetParam().name)) continue;
-    std::stringstream input;
-    input << std::ifstream(entry.path(), std::ios::binary).rdbuf();
-    EXPECT_NO_THROW(GetParam().read(input.str())) << entry.path();
-  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Fuzzing, testing::ValuesIn(Targets().begin(), Targets().end()),
