@@ -145,7 +145,7 @@ def tidy_unit(unit: Path, command: list[str], passed_marker: Path) -> bool:
 def clang_tidy(files: list[Path]) -> bool:
     commands = compile_commands()
     units = units_covering(files, sorted(commands))
-    usual = next(iter(commands.values()))
+    usual = next(flags for unit, flags in commands.items() if unit.parts[0] == "core")
     commands |= {unit: ["-xc++-header", *usual] for unit in units if unit.suffix == ".h"}
     # The examples are a project of their own, which is built against an installed Drumlin.
     commands |= {unit: usual for unit in units if unit.match("examples/*.cc")}
