@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/prefetch.h"
+
 namespace drumlin {
 namespace {
 
@@ -102,12 +104,13 @@ void PartitionedGroups::ScatterAs(KeyRun records, Outbox& outbox) {
       }
       uint64_t* copy = cursor.next;
       cursor.next = copy + words;
-      __builtin_prefetch(copy + kPrefetchBytes / sizeof(uint64_t), 1);
+      PrefetchAhead</*kToWrite=*/true>(copy, kPrefetchBytes);
       for (size_t word = 0; word < words; ++word) copy[word] = record[word];
       record += words;
       if (kKeyWords == 0 && keys.text_count() > 0) {
         keys.CopyTexts(copy, outbox.loads[partition].texts);
-        __builtin_prefetch(LoadText(copy + keys.digit_words()).data() + kPrefetchBytes, 1);
+        PrefetchAhead</*kToWrite=*/true>(LoadText(copy + keys.digit_words()).data(),
+                                         kPrefetchBytes);
       }
     }
   }

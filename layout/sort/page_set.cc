@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ordering.h"
+#include "core/prefetch.h"
 
 namespace drumlin {
 namespace {
@@ -77,7 +78,7 @@ Column PageSet::Gather(size_t column, std::span<const RowRef> rows) const {
     const PlaneReader* planes = reader.low.data();
     for (const RowRef row : rows) {
       const PlaneReader& plane = planes[row.slot];
-      __builtin_prefetch(plane.data + row.row * plane.width + kPrefetchBytes);
+      PrefetchAhead(plane.data + row.row * plane.width, kPrefetchBytes);
       *out++ = ValueAt<T>(reader, row);
     }
   });
