@@ -58,17 +58,20 @@ FileEvidence AddEvidence(const CsvLayout& layout, const FileSection& section,
     // Thrown in the file's order, so that the first bad line is the one reported.
     std::exception_ptr error;
   };
-  using WorkPtr = std::shared_ptr<Work>;
+  // These own the work, since a pipeline that throws never destroys the items in flight. Items end
+  // in order, so a slot is free again by its next turn.
+  std::vector<std::optional<Work>> slots(2 * tbb::this_task_arena::max_concurrency());
+  size_t turn = 0;
   CsvBlockReader blocks = OpenRows(layout, section);
   FileEvidence total = start;
-  const auto read = [&](tbb::flow_control& control) -> WorkPtr {
+  const auto read = [&](tbb::flow_control& control) -> Work* {
     std::optional<CsvBlock> block = blocks.Next();
     progress(kFirstPassShare * blocks.fraction_read());
-    if (block) return std::make_shared<Work>(Work{*std::move(block), start});
+    if (block) return &slots[turn++ % slots.size()].emplace(Work{*std::move(block), start});
     control.stop();
     return nullptr;
   };
-  const auto observe = [&](WorkPtr work) {
+  const auto observe = [&](Work* work) {
     try {
       work->evidence.Observe(work->block, layout);
     } catch (const Error&) {
@@ -76,16 +79,15 @@ FileEvidence AddEvidence(const CsvLayout& layout, const FileSection& section,
     }
     return work;
   };
-  const auto merge = [&](const WorkPtr& work) {
+  const auto merge = [&](Work* work) {
     if (work->error) std::rethrow_exception(work->error);
     total.Merge(work->evidence);
   };
   constexpr tbb::filter_mode kInOrder = tbb::filter_mode::serial_in_order;
-  tbb::parallel_pipeline(
-      2 * tbb::this_task_arena::max_concurrency(),
-      tbb::make_filter<void, WorkPtr>(kInOrder, read) &
-          tbb::make_filter<WorkPtr, WorkPtr>(tbb::filter_mode::parallel, observe) &
-          tbb::make_filter<WorkPtr, void>(kInOrder, merge));
+  tbb::parallel_pipeline(slots.size(),
+                         tbb::make_filter<void, Work*>(kInOrder, read) &
+                             tbb::make_filter<Work*, Work*>(tbb::filter_mode::parallel, observe) &
+                             tbb::make_filter<Work*, void>(kInOrder, merge));
   return total;
 }
 

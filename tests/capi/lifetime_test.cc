@@ -12,6 +12,12 @@
 #include "tests/capi/fixture.h"
 #include "tests/engine/database_fixture.h"
 
+static bool is_child = false;
+
+// A child has the memory of its parent's threads but not the threads, so that would count as lost.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default"), gnu::used]] int __lsan_is_turned_off() { return is_child; }
+
 namespace drumlin {
 namespace {
 
@@ -20,6 +26,7 @@ bool PassesInChild(const std::function<void()>& work) {
   fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {
+    is_child = true;
     alarm(20);
     work();
     std::exit(testing::Test::HasFailure() ? 1 : 0);

@@ -106,7 +106,11 @@ class Simd : public testing::Test {
     std::vector<T> out(kBlockRows);
     const auto check = [&](ArithmeticOp op, auto expected) {
       Calculate(op, lane, a.data(), b.data(), kBlockRows, out.data());
-      for (size_t i = 0; i < kBlockRows; ++i) ASSERT_EQ(Compare(out[i], expected(a[i], b[i])), 0);
+      for (size_t i = 0; i < kBlockRows; ++i) {
+        // An error in SQL, which the caller raises first. Highway's emulated target gives 0.
+        if (op == ArithmeticOp::kDivide && b[i] == 0) continue;
+        ASSERT_EQ(Compare(out[i], expected(a[i], b[i])), 0);
+      }
     };
     check(ArithmeticOp::kAdd, std::plus<T>());
     check(ArithmeticOp::kSubtract, std::minus<T>());
