@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <chrono>
+#include <thread>
+
 #include "core/error.h"
 #include "engine/remote/remote_maintenance.h"
 #include "storage/catalog/catalog_file.h"
@@ -18,9 +21,19 @@ void RemoveScratchCopies(const DbFolder& folder) {
   if (turn && turn->TryLock(LockMode::kExclusive)) RemoveFile(RefreshScratchPath(folder));
 }
 
+// A checkpoint keeps writers out while it waits for readers, and a reader may be waiting for one
+// of those writers. So each attempt is short, and the pause outlasts a waiting writer's sleep.
 void EmptyLog(const std::string& catalog_path) {
+  constexpr std::chrono::seconds kPatience{60};
+  constexpr std::chrono::milliseconds kPause{150};
   SqliteConnection sql(catalog_path, SqliteAccess::kReadWrite);
-  if (sql.Integer("PRAGMA wal_checkpoint(TRUNCATE)") == 0) return;
+  // The first read opens the log, and may wait for as long as any other.
+  sql.RunScript("SELECT count(*) FROM encryption; PRAGMA busy_timeout = 100");
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  do {
+    if (sql.Integer("PRAGMA wal_checkpoint(TRUNCATE)") == 0) return;
+    std::this_thread::sleep_for(kPause);
+  } while (std::chrono::steady_clock::now() < deadline);
   Fail(ErrorKind::kConflict, "another process has kept the log of {} in use for too long",
        catalog_path);
 }

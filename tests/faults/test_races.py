@@ -2,10 +2,12 @@
 
 import json
 import random
+import sqlite3
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -59,6 +61,23 @@ def test_no_row_is_lost_doubled_or_revived(tmp_path, where):
     assert race.counts["write"] == 3 * STEPS and race.counts["files deleted"] > 0
     for what, count in race.counts.items():
         soak.tally(f"races: {what}", count)
+
+
+def test_a_rekey_that_waits_for_a_reader_lets_writers_through(tmp_path):
+    (tmp_path / "key").write_bytes(random.Random(1).randbytes(32))
+    where = [tmp_path / "db", "--key-file", tmp_path / "key"]
+    subprocess.run(["drumlin", "sql", *where, "CREATE TABLE t AS SELECT 1 AS n"], check=True)
+    catalog = tmp_path / "db/catalog.sqlite"
+    with closing(sqlite3.connect(catalog)) as reader, closing(sqlite3.connect(catalog)) as watcher:
+        reader.execute("BEGIN").execute("SELECT * FROM encryption").fetchall()
+        with subprocess.Popen(["drumlin", "keys", "rekey", *where]) as rekey:
+            is_at_its_end = "SELECT has_old_copies AND NOT is_rekeying FROM encryption"
+            while rekey.poll() is None and watcher.execute(is_at_its_end).fetchall() != [(1,)]:
+                time.sleep(0.01)
+            subprocess.run(["drumlin", "sql", *where, "INSERT INTO t VALUES (2)"], check=True)
+            assert rekey.poll() is None
+            reader.rollback()
+        assert rekey.returncode == 0
 
 
 @pytest.fixture
