@@ -13,6 +13,7 @@
 #include "layout/sort/sorted_write.h"
 #include "planner/syntax/parser.h"
 #include "storage/replication/role.h"
+#include "storage/snapshot/version_purged.h"
 
 namespace drumlin {
 namespace {
@@ -112,16 +113,21 @@ void StatementRun::EndExecution(bool succeeded) {
 
 void StatementRun::RunUntilUnblocked(const std::function<void()>& work) {
   while (true) {
+    std::optional<TableSummary> awaited;
     try {
       compute().Run(work);
       return;
     } catch (const Restart& restart) {
-      joined_.clear();
-      ended_profile_ = {};
-      if (cluster_ != nullptr) cluster_->ForgetWork();
-      CloseView();
-      if (restart.awaited) AwaitLock(*restart.awaited);
+      awaited = restart.awaited;
+    } catch (const VersionPurged&) {
+      // As when another consumer has moved a stream on, and so let go of the version at its offset.
+      if (!can_restart_ || !view_ || Storage::View(storage()).version() <= view_->version()) throw;
     }
+    joined_.clear();
+    ended_profile_ = {};
+    if (cluster_ != nullptr) cluster_->ForgetWork();
+    CloseView();
+    if (awaited) AwaitLock(*awaited);
   }
 }
 

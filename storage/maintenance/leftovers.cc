@@ -95,13 +95,15 @@ Leftovers::Leftovers(const Storage& storage) {
         (abandoned.contains(name) || WriteTag::OfName(name) || RecordsOwnName(store, name));
     (is_ours ? orphans_ : foreign_).push_back(name);
   }
-  if (foreign_.empty()) return;
+  if (orphans_.empty() && foreign_.empty()) return;
   // A write that failed meanwhile has taken its files with it.
   std::vector<std::string> still_stored = store.List();
   std::ranges::sort(still_stored);
-  std::erase_if(foreign_, [&](const std::string& name) {
+  const auto is_gone = [&](const std::string& name) {
     return !std::ranges::binary_search(still_stored, name);
-  });
+  };
+  std::erase_if(orphans_, is_gone);
+  std::erase_if(foreign_, is_gone);
 }
 
 // A lease is made before it is locked, so a new one can look dead. Removing it under its lock makes

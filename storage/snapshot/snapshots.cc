@@ -1,11 +1,14 @@
 #include "storage/snapshot/snapshots.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_set>
 
 #include "core/error.h"
 #include "storage/catalog/file_generation.h"
 #include "storage/catalog/timeline.h"
+#include "storage/snapshot/version_purged.h"
 #include "storage/write/staged_files.h"
 
 namespace drumlin {
@@ -35,9 +38,9 @@ PartitionList ListPartitions(SqliteConnection& sql, const Store& store, TableVer
 
 void RequireUnpurged(SqliteConnection& sql, const TableSummary& table, int64_t version) {
   if (!IsPurged(sql, {table.id, version})) return;
-  Fail(ErrorKind::kConflict,
-       "maintenance deleted version {} of table \"{}\" just as it was to be read; try again",
-       version, DisplayName(table.name));
+  throw VersionPurged(fmt::format(
+      "maintenance deleted version {} of table \"{}\" just as it was to be read; try again",
+      version, DisplayName(table.name)));
 }
 
 // The same rows, in the files that a rekey has written for them since `table` was loaded.
