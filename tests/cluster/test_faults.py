@@ -3,7 +3,9 @@
 import _thread
 import time
 
+import dask.config
 import pytest
+from distributed import Status
 
 import drumlin
 
@@ -30,6 +32,17 @@ def test_a_worker_killed_in_mid_query(warehouse, shop, workers):
     (new,) = set(workers.addresses()) - set(before)
     with workers.without_stealing():
         assert assert_same(warehouse, shop, TOTALS)[new]["bytes_scanned"] > 0
+
+
+def test_a_worker_that_is_slow_to_restart_is_not_given_up(warehouse, shop, workers):
+    before = workers.addresses()
+    workers.kill_at_task(1)
+    with dask.config.set({"distributed.deploy.lost-worker-timeout": "0s"}):
+        assert_same(warehouse, shop, TOTALS)
+        wait_until(lambda: set(workers.addresses()) - set(before))
+    workers.wait_for(WORKERS)
+    nannies = workers.client.cluster.workers.values()
+    assert [nanny.status for nanny in nannies] == [Status.running] * WORKERS
 
 
 def test_work_is_stolen_from_a_slow_worker(warehouse, shop, workers):

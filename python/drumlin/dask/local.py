@@ -6,12 +6,29 @@ from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
-from distributed import LocalCluster
+from distributed import LocalCluster, Nanny, Status
+from distributed.deploy import Cluster
 
 from drumlin._arguments import count, optional_count
 
 # Dask's own second is longer than most queries.
 QUICK_STEALING = {"distributed.scheduler.work-stealing-interval": "100ms"}
+
+
+class _RestartingCluster(LocalCluster):
+    """Leaves a dead worker to its nanny.
+
+    Dask looks for a worker 15 s after its death, and closes the nanny for good if it is absent: as
+    after a slow start, or a second death just then.
+    """
+
+    def _update_worker_status(self, op: str, msg: Any) -> None:
+        if op == "remove":
+            nanny = self.workers.get(self.scheduler_info["workers"][msg]["name"])
+            if isinstance(nanny, Nanny) and nanny.status == Status.running:
+                Cluster._update_worker_status(self, op, msg)
+                return
+        super()._update_worker_status(op, msg)
 
 
 def local_cluster(workers: int, *, threads: int | None = None, **options: Any) -> LocalCluster:
@@ -30,4 +47,4 @@ def local_cluster(workers: int, *, threads: int | None = None, **options: Any) -
         "scheduler_kwargs": {"dashboard": False},
     }
     with dask.config.set(QUICK_STEALING):
-        return LocalCluster(**defaults | options)
+        return _RestartingCluster(**defaults | options)
