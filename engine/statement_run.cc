@@ -173,7 +173,8 @@ std::shared_ptr<const StoredTable> StatementRun::FindTable(const QualifiedName& 
   try {
     table = view().FindTable(name);
   } catch (const Error& error) {
-    // Since the view was made, the table has changed and maintenance has purged that version.
+    // Since the view was made, maintenance has purged its version or a refresh has discarded it. As
+    // a Restart, this passes the handlers that reword errors.
     if (error.kind() == ErrorKind::kConflict && can_restart_ &&
         Storage::View(storage()).version() > view().version()) {
       throw Restart();

@@ -25,10 +25,12 @@ void RemoveScratchCopies(const DbFolder& folder) {
 // of those writers. So each attempt is short, and the pause outlasts a waiting writer's sleep.
 void EmptyLog(const std::string& catalog_path) {
   constexpr std::chrono::seconds kPatience{60};
+  constexpr std::chrono::milliseconds kAttempt{100};
   constexpr std::chrono::milliseconds kPause{150};
   SqliteConnection sql(catalog_path, SqliteAccess::kReadWrite);
   // The first read opens the log, and may wait for as long as any other.
-  sql.RunScript("SELECT count(*) FROM encryption; PRAGMA busy_timeout = 100");
+  sql.RunScript(
+      fmt::format("SELECT count(*) FROM encryption; PRAGMA busy_timeout = {}", kAttempt.count()));
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   do {
     if (sql.Integer("PRAGMA wal_checkpoint(TRUNCATE)") == 0) return;

@@ -5,6 +5,7 @@
 // "requ" and "quests " qualify, and "quick" does not. A row with none of them cannot match.
 #include <algorithm>
 
+#include "core/prefetch.h"
 #include "kernels/codecs/symbol_text.h"
 #include "kernels/codecs/symbol_trainer.h"
 
@@ -106,7 +107,7 @@ class FirstSymbolSieve final : public BlockSearch {
     alignas(Buffer::kAlignment) uint32_t passes[kBlockRows];
     for (size_t row = 0; row < codes.rows; ++row) {
       const char* first = codes.bytes + offsets[row];
-      __builtin_prefetch(first + kPrefetchBytes);
+      PrefetchAhead(first, kPrefetchBytes);
       // An empty string has no first symbol, and is kept.
       passes[row] = passes_[static_cast<uint8_t>(*first)] |
                     static_cast<uint32_t>(offsets[row] == offsets[row + 1]);

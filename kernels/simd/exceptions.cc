@@ -1,5 +1,7 @@
 #include "kernels/simd/exceptions.h"
 
+#include "core/prefetch.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/exceptions.cc"
 #include <hwy/foreach_target.h>
@@ -20,7 +22,7 @@ void OverruleByRange(std::span<const uint16_t> rows, const double* values, int64
   const hn::ScalableTag<int64_t> d;
   HWY_ALIGN int64_t verdicts[kBlockRows];
   for (size_t i = 0; i < rows.size(); i += hn::Lanes(d)) {
-    __builtin_prefetch(values + i + kPrefetchValues);
+    PrefetchAhead(values + i, kPrefetchValues * sizeof(*values));
     const auto bits = LoadOrderedBits(d, values + i);
     const auto fails = hn::Or(hn::Lt(bits, hn::Set(d, least)), hn::Gt(bits, hn::Set(d, greatest)));
     hn::Store(hn::IfThenElse(fails, hn::Set(d, kFails), hn::Set(d, kPasses)), d, verdicts + i);

@@ -1,9 +1,9 @@
 #include "kernels/simd/packing.h"
 
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <cstring>
+
+#include "core/prefetch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/packing.cc"
@@ -29,8 +29,8 @@ HWY_INLINE void ForEachStep(const uint32_t* packed, int width, size_t prefetch_w
   const uint32_t* words = packed;
   int unread_bits = 32;
   const auto prefetch = [&]() HWY_ATTR {
-    hwy::Prefetch(words + prefetch_words);
-    hwy::Prefetch(words + prefetch_words + kPackedLanes / 2);
+    PrefetchAhead(words, prefetch_words * sizeof(*words));
+    PrefetchAhead(words, (prefetch_words + kPackedLanes / 2) * sizeof(*words));
   };
   prefetch();
   for (size_t step = 0; step < kSteps; ++step) {
@@ -120,8 +120,8 @@ HWY_INLINE void DropWhereBytes(const uint32_t* packed, int width, Mask& rows, Te
   HWY_ALIGN uint8_t planes[4 * 8][kPackedLanes];
   for (int word = 0; word < width; ++word) {
     const uint32_t* words = packed + word * kPackedLanes;
-    hwy::Prefetch(words + kPrefetchedWords);
-    hwy::Prefetch(words + kPrefetchedWords + kPackedLanes / 2);
+    PrefetchAhead(words, kPrefetchedWords * sizeof(*words));
+    PrefetchAhead(words, (kPrefetchedWords + kPackedLanes / 2) * sizeof(*words));
     for (size_t lane = 0; lane < kPackedLanes; lane += hn::Lanes(d)) {
       hn::Vec<Bytes> parts[4];
       hn::LoadInterleaved4(d, reinterpret_cast<const uint8_t*>(words + lane), parts[0], parts[1],

@@ -1,7 +1,6 @@
 #include "kernels/simd/picking.h"
 
-#include <hwy/cache_control.h>
-
+#include "core/prefetch.h"
 #include "kernels/simd/packing.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -24,8 +23,8 @@ void PickPacked(const PackedBlocks& blocks, std::span<const uint32_t> rows, uint
     const uint32_t width = blocks.starts[block + 1] - blocks.starts[block];
     const uint32_t* words = blocks.words + blocks.starts[block] * kPackedLanes;
     for (size_t word = 0; word < width * kPackedLanes; word += kPackedLanes) {
-      hwy::Prefetch(words + word + kPrefetchedWords);
-      hwy::Prefetch(words + word + kPrefetchedWords + kPackedLanes / 2);
+      PrefetchAhead(words + word, kPrefetchedWords * sizeof(*words));
+      PrefetchAhead(words + word, (kPrefetchedWords + kPackedLanes / 2) * sizeof(*words));
     }
     const auto kept_bits = hn::Set(d, static_cast<uint32_t>((uint64_t{1} << width) - 1));
     const auto first_value = hn::Set(d, base + step * blocks.bounds[2 * block]);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "core/prefetch.h"
 #include "kernels/simd/selection.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -115,7 +116,7 @@ void KeepHolding(const TextBlock& text, const ByteSet& set, uint64_t* __restrict
   const uint32_t* offsets = text.offsets;
   const size_t words = offsets[text.rows] / kWordRows + 1;
   for (size_t word = 0; word < words; ++word) {
-    __builtin_prefetch(bytes + word * kWordRows + kPrefetchBytes);
+    PrefetchAhead(bytes + word * kWordRows, kPrefetchBytes);
     marks[word] = MarkBytes(bytes + word * kWordRows, set);
   }
   marks[words] = 0;
