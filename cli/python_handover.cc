@@ -19,6 +19,7 @@
 
 #include "cli/interrupts.h"
 #include "drumlin/error.h"
+#include "drumlin/plain_text.h"
 
 namespace drumlin::cli {
 namespace {
@@ -145,9 +146,7 @@ std::string InstallArguments(const std::optional<fs::path>& checkout, std::strin
   if (!checkout) {
     return fmt::format("-m pip install '.[{}]'    # in Drumlin's source folder", extra);
   }
-  std::string folder;
-  for (const char c : checkout->string()) folder += c == '\'' ? R"('\'')" : std::string(1, c);
-  return fmt::format("-m pip install '{}[{}]'", folder, extra);
+  return "-m pip install " + ShellWord(fmt::format("{}[{}]", checkout->string(), extra));
 }
 
 std::vector<std::string> ChildEnvironment() {

@@ -1,10 +1,6 @@
 #include "kernels/hash.h"
 
 #define XXH_INLINE_ALL
-#ifdef __SANITIZE_ADDRESS__
-// Its forced inlining does not compile under the sanitized build's -Og.
-#define XXH_NO_INLINE_HINTS 1
-#endif
 #include <xxhash.h>
 
 namespace drumlin {

@@ -1,6 +1,7 @@
 #include "engine/encryption/old_key_copies.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <thread>

@@ -35,9 +35,7 @@ std::optional<SnapshotName> ParseName(const std::string& text) {
 // A damaged catalog must not push out the snapshots from which it could be restored.
 int64_t VersionOfSoundCatalog(const std::string& copy, const std::string& original) {
   SqliteConnection sql(copy, SqliteAccess::kImmutable);
-  CheckCatalogConsistency(sql, [&](const std::string& /*table*/, const std::string& fault) {
-    Fail(ErrorKind::kCorruption, "{} is damaged, so no snapshot was made: {}", original, fault);
-  });
+  RequireConsistentCatalog(sql, original, "no snapshot was made");
   return LastCommit(sql).version;
 }
 

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "engine/remote/small_record.h"
 #include "io/s3/s3_store.h"
+#include "storage/file_contents.h"
 #include "storage/posix_file.h"
 
 namespace drumlin {
@@ -21,9 +22,8 @@ StorePrefix StorePrefix::At(std::string_view url) {
 std::optional<StorePrefix> StorePrefix::Of(const DbFolder& folder) {
   const std::optional<PosixFile> file = PosixFile::OpenIfPresent(folder.store_record(), O_RDONLY);
   if (!file) return std::nullopt;
-  std::vector<uint8_t> bytes(file->Status().st_size);
-  bytes.resize(file->ReadAt(0, bytes));
-  const std::string url = DecodeRecord(bytes, {"url"}, folder.store_record()).at("url");
+  const std::string url =
+      DecodeRecord(ContentsOf(*file).bytes(), {"url"}, folder.store_record()).at("url");
   try {
     S3Url::Parse(url);
   } catch (const Error& error) {

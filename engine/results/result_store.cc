@@ -17,6 +17,7 @@
 #include "engine/results/shelf.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/side_file_seal.h"
+#include "storage/file_contents.h"
 #include "storage/file_id.h"
 #include "storage/wire.h"
 
@@ -193,8 +194,7 @@ bool ResultStore::HasOnlyWholeEntries(const std::string& path) const {
   std::optional<PosixFile> file = PosixFile::OpenIfPresent(path, O_RDONLY);
   if (!file) return true;
   if (path.ends_with(kEntrySuffix)) {
-    Buffer entry(file->Status().st_size);
-    entry.Resize(file->ReadAt(0, {entry.data(), entry.size()}));
+    const Buffer entry = ContentsOf(*file);
     const std::optional<Parts> parts = PartsOf(entry.bytes());
     return parts && PlacesOf(parts->key).file == path;
   }

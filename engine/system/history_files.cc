@@ -4,12 +4,6 @@
 
 namespace drumlin {
 
-Buffer ReadWholeLog(const PosixFile& log) {
-  Buffer bytes(log.Status().st_size);
-  bytes.Resize(log.ReadAt(0, {bytes.data(), bytes.size()}));
-  return bytes;
-}
-
 void BlamingLog(const std::string& path, const std::function<void()>& work) {
   try {
     work();

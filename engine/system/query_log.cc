@@ -8,6 +8,7 @@
 #include "engine/system/log_framing.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/side_file_seal.h"
+#include "storage/file_contents.h"
 #include "storage/wire.h"
 
 namespace drumlin {
@@ -45,7 +46,7 @@ QueryLog ReadQueryLog(const std::string& path, CatalogFile* catalog) {
   const std::optional<SideFileSeal> seal = SealOf(catalog);
   const std::optional<PosixFile> file = PosixFile::OpenIfPresent(path, O_RDONLY);
   if (!seal || !file) return {};
-  Buffer stored = ReadWholeLog(*file);
+  Buffer stored = ContentsOf(*file);
   // Learns any key that another process has made, and used, just now.
   if (seal->is_on()) catalog->BeginRead();
   QueryLog log;
@@ -67,7 +68,7 @@ void ResealQueryLog(const std::string& path, CatalogFile* catalog) {
     Buffer fresh;
     size_t seen = 0;
     BlamingLog(path, [&] {
-      ForEachLogBody(ReadWholeLog(*old).bytes(), [&](Bytes body) {
+      ForEachLogBody(ContentsOf(*old).bytes(), [&](Bytes body) {
         if (++seen > done) Append(Sealed(Unsealed(body, *seal).bytes(), *seal).bytes(), fresh);
       });
     });

@@ -14,6 +14,7 @@
 #include "engine/system/history_files.h"
 #include "storage/catalog/catalog_file.h"
 #include "storage/catalog/side_file_seal.h"
+#include "storage/file_contents.h"
 #include "storage/partition/frame.h"
 #include "storage/posix_file.h"
 #include "storage/wire.h"
@@ -155,7 +156,7 @@ ReclusterLog ReadReclusterLog(CatalogFile& catalog, const std::string& path) {
   const std::optional<PosixFile> file = PosixFile::OpenIfPresent(path, O_RDONLY);
   const std::optional<SideFileSeal> seal = SealOf(catalog);
   if (!file || !seal) return {};
-  const Buffer text = ReadWholeLog(*file);
+  const Buffer text = ContentsOf(*file);
   // Learns any key that another process has made, and used, just now.
   if (seal->is_on()) catalog.BeginRead();
   ReclusterLog log;

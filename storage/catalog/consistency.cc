@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/error.h"
+
 namespace drumlin {
 namespace {
 
@@ -102,6 +104,13 @@ void CheckCatalogConsistency(
     }
     for (const auto& [table, fault] : breaches) report(table, fault);
   }
+}
+
+void RequireConsistentCatalog(SqliteConnection& sql, const std::string& path,
+                              const char* consequence) {
+  CheckCatalogConsistency(sql, [&](const std::string& /*table*/, const std::string& fault) {
+    Fail(ErrorKind::kCorruption, "{} is damaged, so {}: {}", path, consequence, fault);
+  });
 }
 
 }  // namespace drumlin

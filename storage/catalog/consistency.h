@@ -13,4 +13,8 @@ void CheckCatalogConsistency(
     SqliteConnection& sql,
     const std::function<void(const std::string& table, const std::string& fault)>& report);
 
+// Throws kCorruption for the first, as "`path` is damaged, so `consequence`: ...".
+void RequireConsistentCatalog(SqliteConnection& sql, const std::string& path,
+                              const char* consequence);
+
 }  // namespace drumlin

@@ -120,9 +120,7 @@ class Maintenance {
 void Maintenance::RequireSoundCatalog() {
   if (catalog_is_sound_) return;
   Reading([](SqliteConnection& sql) {
-    CheckCatalogConsistency(sql, [&sql](const std::string& /*table*/, const std::string& fault) {
-      Fail(ErrorKind::kCorruption, "{} is damaged, so nothing was deleted: {}", sql.path(), fault);
-    });
+    RequireConsistentCatalog(sql, sql.path(), "nothing was deleted");
   });
   catalog_is_sound_ = true;
 }

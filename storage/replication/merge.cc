@@ -231,9 +231,7 @@ void Merge::AddFile(const PartitionRecord& file) const {
 }
 
 void Merge::RequireSound() const {
-  CheckCatalogConsistency(sql_, [&](const std::string& /*table*/, const std::string& fault) {
-    Fail(ErrorKind::kCorruption, "{} is damaged, so nothing was refreshed: {}", sql_.path(), fault);
-  });
+  RequireConsistentCatalog(sql_, sql_.path(), "nothing was refreshed");
 }
 
 }  // namespace

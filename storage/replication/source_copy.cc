@@ -110,10 +110,7 @@ SourceCopy::SourceCopy(Storage& source, std::string scratch, const GroupChoice& 
   role_ = ReadRole(*sql_);
   RequireReplicable(role_, folder_);
   // Damage must not spread to the one copy that could mend it.
-  CheckCatalogConsistency(*sql_, [&](const std::string& /*table*/, const std::string& fault) {
-    Fail(ErrorKind::kCorruption, "{} is damaged, so nothing was refreshed: {}",
-         source.catalog().folder().catalog(), fault);
-  });
+  RequireConsistentCatalog(*sql_, source.catalog().folder().catalog(), "nothing was refreshed");
   group_ = choose_group(*sql_);
   const CommitRecord last = LastCommit(*sql_);
   version_ = last.version;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "storage/file_contents.h"
 #include "storage/file_id.h"
 #include "storage/wire.h"
 #include "storage/write/write_tag.h"
@@ -13,12 +14,6 @@ namespace {
 
 // A small share of the usual limit of 1,024 descriptors.
 constexpr size_t kMaxOpenWriterLeases = 32;
-
-std::string ReadText(const PosixFile& file) {
-  std::string text(file.Status().st_size, '\0');
-  text.resize(file.ReadAt(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()}));
-  return text;
-}
 
 }  // namespace
 
@@ -49,7 +44,7 @@ void WriterLease::Announce(const std::string& name) {
 void WriterLease::RequireIntact() {
   const std::lock_guard lock(mutex_);
   const std::optional<PosixFile> file = PosixFile::OpenIfPresent(lease_.path(), O_RDONLY);
-  if (file && ReadText(*file).starts_with(announced_)) return;
+  if (file && AsText(ContentsOf(*file).bytes()).starts_with(announced_)) return;
   Fail(ErrorKind::kCorruption, "{} is {}, so maintenance may have deleted the files of this write",
        lease_.path(), file ? "damaged" : "missing");
 }
@@ -66,7 +61,7 @@ std::shared_ptr<WriterLease> WriterLeases::Take() {
 }
 
 std::unordered_set<std::string> AnnouncedFiles(const PosixFile& writer_lease) {
-  const std::string text = ReadText(writer_lease);
+  const std::string text(AsText(ContentsOf(writer_lease).bytes()));
   std::unordered_set<std::string> names;
   size_t begin = 0;
   for (size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', begin)) {

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import IO, Any
 
 from drumlin._plain_text import json_printable, spreadsheet_cell
+from drumlin._wording import counted
 from drumlin.workload.analysis import Outcome, Status
 from drumlin.workload.filters import Scan
 from drumlin.workload.history import Query
@@ -114,17 +115,13 @@ def write_csv(results: Results, table: Table, out: IO[str], spreadsheet_safe: bo
         writer.writerow(record)
 
 
-def count_of(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def summary(results: Results, table: Table) -> list[str]:
     counts = Counter(outcome.status for _, outcome in results)
     touching = sum(counts[status] for status in _LABELS)
     scans = sum(len(outcome.scans) for _, outcome in results)
     name, width = ".".join(table.parts), len(f"{len(results):,}")
-    read = count_of(len(results), "query", "queries")
-    lines = [f"Read {read}, and found {count_of(scans, 'scan', 'scans')} of {name}."]
+    read = counted(len(results), "query", "queries")
+    lines = [f"Read {read}, and found {counted(scans, 'scan')} of {name}."]
     for status, label in _LABELS.items():
         share = f"{counts[status] / touching:7.1%}" if touching else ""
         lines.append(f"  {counts[status]:{width},}  {label:17}{share}".rstrip())
@@ -153,7 +150,7 @@ def _reasons(results: Results, width: int) -> list[str]:
         on = f"on {names}; " if names else ""
         lines.append(f"  {count:{width},}  {reason} ({on}first at {first[reason].place})")
     if len(counts) > _REASONS_SHOWN:
-        others = count_of(len(counts) - _REASONS_SHOWN, "rarer reason", "rarer reasons")
+        others = counted(len(counts) - _REASONS_SHOWN, "rarer reason")
         lines.append(f"  and {others}; --format csv gives each query's")
     return lines
 
@@ -172,7 +169,7 @@ def notices(results: Results, table: Table) -> list[str]:
         )
     if undated := sum(not q.time and bool(q.default_time) and o.reads_clock for q, o in results):
         found.append(
-            f"{count_of(undated, 'query has', 'queries have')} CURRENT_DATE or its kin but no "
+            f"{counted(undated, 'query has', 'queries have')} CURRENT_DATE or its kin but no "
             "`-- at:` comment, so the present time was used"
         )
     if not any(outcome.scans for _, outcome in results):
