@@ -1,6 +1,7 @@
 // Clustering and advice, as JSON.
 #include "capi/arguments.h"
 #include "capi/objects.h"
+#include "capi/spellings.h"
 
 namespace drumlin::capi {
 namespace {
@@ -24,7 +25,9 @@ AdviceSettings ReadAdviceSettings(const drumlin_advice_options* given) {
           .rows_per_day = UnlessZero(options.rows_per_day),
           .loads_per_day = UnlessZero(options.loads_per_day),
           .queries_per_day = UnlessZero(options.queries_per_day),
-          .verify = options.verify};
+          .verify = options.verify,
+          .text = {.date_order = ReadDateOrder(options.date_order, "date_order"),
+                   .decimal_mark = ReadDecimalMark(options.decimal_mark, "decimal_mark")}};
 }
 
 }  // namespace

@@ -1,31 +1,10 @@
 // Loads from streams and files.
-#include <initializer_list>
-#include <string_view>
-#include <utility>
-
 #include "capi/arguments.h"
 #include "capi/objects.h"
+#include "capi/spellings.h"
 
 namespace drumlin::capi {
 namespace {
-
-template <typename Enum>
-Enum Choice(const char* text, const char* name,
-            std::initializer_list<std::pair<std::string_view, Enum>> choices) {
-  if (text == nullptr) return Enum::kDetect;
-  std::string known;
-  for (const auto& [spelling, value] : choices) {
-    if (spelling == text) return value;
-    known.append(known.empty() ? "" : ", ").append(spelling);
-  }
-  Misuse("{} is \"{}\", which is not one of {}", name, text, known);
-}
-
-DecimalMark ReadDecimalMark(int32_t mark) {
-  if (mark == 0) return DecimalMark::kDetect;
-  if (mark != '.' && mark != ',') Misuse("csv_decimal_mark is {}, and not '.' or ','", mark);
-  return mark == '.' ? DecimalMark::kPoint : DecimalMark::kComma;
-}
 
 CsvOptions ReadCsvOptions(const drumlin_load_options& options) {
   if (options.csv_delimiter < 0 || options.csv_delimiter > 0x7f) {
@@ -35,15 +14,9 @@ CsvOptions ReadCsvOptions(const drumlin_load_options& options) {
           .header = options.csv_no_header == 0,
           .skip_rows = UnlessZero(options.csv_skip_rows),
           .null_texts = ReadStrings(options.csv_null, options.csv_null_count, "csv_null"),
-          .encoding = Choice<TextEncoding>(options.csv_encoding, "csv_encoding",
-                                           {{"utf-8", TextEncoding::kUtf8},
-                                            {"utf-16le", TextEncoding::kUtf16Le},
-                                            {"utf-16be", TextEncoding::kUtf16Be},
-                                            {"windows-1252", TextEncoding::kWindows1252}}),
-          .date_order =
-              Choice<DateOrder>(options.csv_date_order, "csv_date_order",
-                                {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}}),
-          .decimal_mark = ReadDecimalMark(options.csv_decimal_mark),
+          .encoding = ReadEncoding(options.csv_encoding, "csv_encoding"),
+          .date_order = ReadDateOrder(options.csv_date_order, "csv_date_order"),
+          .decimal_mark = ReadDecimalMark(options.csv_decimal_mark, "csv_decimal_mark"),
           .all_text = options.csv_all_text != 0,
           .keep_empty_rows = options.csv_keep_empty_rows != 0};
 }

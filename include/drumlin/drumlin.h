@@ -510,6 +510,9 @@ typedef struct drumlin_advice_options {
   double rows_per_day;
   double loads_per_day;
   double queries_per_day;
+  // Of the workload's times and weights. Default: as its other values show.
+  const char* date_order;  // "dmy" or "mdy".
+  int64_t decimal_mark;    // '.' or ','.
 } drumlin_advice_options;
 
 // Ranks clustering keys for a workload, as `drumlin advise --format json` has it, and changes no

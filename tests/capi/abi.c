@@ -197,4 +197,6 @@ FIELD(drumlin_advice_options, verify, 64, 8);
 FIELD(drumlin_advice_options, rows_per_day, 72, 8);
 FIELD(drumlin_advice_options, loads_per_day, 80, 8);
 FIELD(drumlin_advice_options, queries_per_day, 88, 8);
-PIN(sizeof(drumlin_advice_options) == 96);
+FIELD(drumlin_advice_options, date_order, 96, 8);
+FIELD(drumlin_advice_options, decimal_mark, 104, 8);
+PIN(sizeof(drumlin_advice_options) == 112);

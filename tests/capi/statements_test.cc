@@ -402,5 +402,22 @@ TEST_F(CApiTest, ClusteringAndAdviceComeAsJson) {
   EXPECT_EQ(json, nullptr);
 }
 
+TEST_F(CApiTest, AdviceIsToldHowAWorkloadIsSpelt) {
+  MakeNumbers();
+  char* json = nullptr;
+  drumlin_advice_options advice = {
+      .struct_size = sizeof advice,
+      .workload = "-- at: 03/04/2026\n-- weight: 1,500\nSELECT * FROM t WHERE i = 5;",
+      .date_order = "dmy"};
+  EXPECT_EQ(drumlin_advice_json(connection, "t", &advice, &json), DRUMLIN_ERROR_DATA);
+  advice.decimal_mark = ',';
+  EXPECT_OK(drumlin_advice_json(connection, "t", &advice, &json));
+  EXPECT_NE(Taken(json).find("\"queries\":1,"), std::string::npos);
+  advice.date_order = nullptr;
+  EXPECT_EQ(drumlin_advice_json(connection, "t", &advice, &json), DRUMLIN_ERROR_DATA);
+  advice.date_order = "ymd";
+  EXPECT_MISUSE(drumlin_advice_json(connection, "t", &advice, &json), "not one of dmy, mdy");
+}
+
 }  // namespace
 }  // namespace drumlin
