@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/csv_record.h"
 #include "cli/data_text.h"
 #include "cli/output.h"
 #include "cli/quantities.h"
@@ -52,18 +53,26 @@ std::string Text(const CheckReport& report) {
                          : painter.Red(FormatCount(report.problems.size(), "problem")));
 }
 
-std::string Csv(const CheckReport& report) {
-  std::string text =
-      CsvLine({"kind", "table", "file", "message", "last_whole_version", "recover_command"});
-  const auto add = [&text](const char* kind, const Finding& finding) {
-    text += CsvLine({kind, finding.table, finding.file, finding.message, "", ""});
+CsvRecord RecordOf(const char* kind, const Finding& finding, const DamagedTable& table = {}) {
+  const auto unless_empty = [](const std::string& text) {
+    return text.empty() ? "" : CsvText(text);
   };
-  for (const Finding& problem : report.problems) add("problem", problem);
-  for (const Finding& note : report.notes) add("note", note);
+  const std::optional<int64_t>& whole = table.last_whole_version;
+  return {{"kind", kind},
+          {"table", unless_empty(finding.table)},
+          {"file", unless_empty(finding.file)},
+          {"message", CsvText(finding.message)},
+          {"last_whole_version", whole ? std::to_string(*whole) : ""},
+          {"recover_command", unless_empty(table.recover_command)}};
+}
+
+std::string Csv(const CheckReport& report) {
+  std::string text = CsvNames(RecordOf("", {}));
+  for (const Finding& problem : report.problems) text += CsvValues(RecordOf("problem", problem));
+  for (const Finding& note : report.notes) text += CsvValues(RecordOf("note", note));
   for (const DamagedTable& table : report.damaged_tables) {
-    text += CsvLine({"damaged_table", table.table, "", Describe(table),
-                     table.last_whole_version ? std::to_string(*table.last_whole_version) : "",
-                     table.recover_command});
+    const Finding finding{.table = table.table, .message = Describe(table)};
+    text += CsvValues(RecordOf("damaged_table", finding, table));
   }
   return text;
 }

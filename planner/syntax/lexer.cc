@@ -173,6 +173,10 @@ class Lexer {
       cursor_ += 2;
     } else if (kShortSymbols.find(Byte()) != std::string_view::npos) {
       ++cursor_;
+    } else if (Byte() == '@') {
+      FailAt(
+          cursor_, ErrorKind::kSyntax,
+          "unexpected character @; there are no stages, so use `drumlin load` or `drumlin export`");
     } else if (Byte() > ' ' && Byte() <= '~') {
       FailAt(cursor_, ErrorKind::kSyntax, "unexpected character {}{}", Byte(),
              Byte() == '`' ? "; names are quoted with \"" : "");

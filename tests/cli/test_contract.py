@@ -6,23 +6,25 @@ import subprocess
 
 import pytest
 
+SPELLING = "--encoding --date-order --decimal-mark"
 # Beside --format and --key-file, which every command with a database takes.
 COMMANDS = {
-    "load": "--cluster-by --partition-rows --replace --skip-loaded",
-    "sql": "-f --threads --memory-limit --profile --device --cluster",
-    "export": "",
+    "load": "--cluster-by --partition-rows --replace --skip-loaded --no-folder-columns --null "
+    f"--delimiter --skip-rows --no-header --all-text --keep-empty-rows {SPELLING}",
+    "sql": "-f --threads --memory-limit --profile --device --cluster --encoding",
+    "export": "--spreadsheet-safe",
     "generate": "--rows --seed",
     "check": "",
     "maintain": "--watch",
     "repair": "--statement --apply",
     "recover": "--at --as",
-    "clustering": "--key --exact",
+    "clustering": "--key --exact --no-folder-columns",
     "recluster": "--budget",
-    "workload": "",
-    "advise": "--workload --try --partition-rows --verify --report",
-    "measure": "--workload --tables --try --runs --report",
+    "workload": f"--delimiter --skip-rows --no-folder-columns {SPELLING}",
+    "advise": f"--workload --try --partition-rows --verify --report --no-folder-columns {SPELLING}",
+    "measure": f"--workload --tables --try --runs --report {SPELLING}",
     "forecast retention": "",
-    "forecast suspend": "",
+    "forecast suspend": SPELLING,
     "init": "--store --restore",
     "replicate": "",
     "promote": "",

@@ -102,6 +102,8 @@ def test_each_form_of_the_report_has_the_command_that_recovers_the_table(tmp_pat
     *_, row = csv.DictReader(io.StringIO(shop.printed_check("csv")))
     assert (row["kind"], row["table"], row["last_whole_version"]) == ("damaged_table", "t", "1")
     assert row["recover_command"] == table.recover_command
+    _, problem, *_ = shop.printed_check("csv").splitlines()
+    assert problem.endswith(",,")  # NULLs, and not empty texts.
     text = shop.printed_check("table")
     assert f"the last whole version is 1, of {table.committed_on}, with 1 row" in text
     assert f"To recover it: {table.recover_command}\n" in text

@@ -207,6 +207,7 @@ TEST(Parser, ErrorsSayWhereAndWhatWasExpected) {
           {"SELECT ^$$abc", "no closing $$"},
           {"SELECT 1 ^/* abc", "no closing */"},
           {"SELECT ^\"\"", "cannot be empty"},
+          {"COPY INTO t FROM ^@stage", "use `drumlin load`"},
           {"SELECT ^`a`", "names are quoted with \""},
           {"SELECT ^'\xFF'", "not valid UTF-8"},
           {R"(SELECT 'a^\uD800')", "not a character"},
