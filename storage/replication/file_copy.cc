@@ -1,5 +1,7 @@
 #include "storage/replication/file_copy.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -7,6 +9,7 @@
 
 #include "core/error.h"
 #include "storage/partition/partition_file.h"
+#include "storage/posix_file.h"
 
 namespace drumlin {
 namespace {
@@ -49,11 +52,21 @@ bool IsWhole(const Store& store, const PartitionFrame& frame, Buffer& bytes) {
   }
 }
 
+// A system may drop what it has failed to sync, keep it in its cache all the same, and report the
+// next sync as done. Only writing it again gets it to the disk. That is done in place, as a reader
+// may have the file.
+void WriteOverItself(const Store& store, const std::string& name, const Buffer& bytes) {
+  if (!store.IsRemote()) PosixFile::Open(store.Describe(name), O_WRONLY).WriteAt(0, bytes.bytes());
+}
+
 Arrival CopyFile(const Store& from, Store& to, const PartitionFrame& frame, bool is_stored,
                  Buffer& bytes) {
   const std::string name = frame.id().PartitionName();
   if (is_stored) {
-    if (IsWhole(to, frame, bytes)) return Arrival::kFoundWhole;
+    if (IsWhole(to, frame, bytes)) {
+      WriteOverItself(to, name, bytes);
+      return Arrival::kFoundWhole;
+    }
     to.Remove(name);
   }
   ReadVerified(from, frame, bytes);

@@ -22,18 +22,6 @@ namespace {
 
 constexpr std::chrono::milliseconds kLockRetry{10};
 
-// A system may drop what it has failed to sync, and keep it in its cache all the same. The next
-// refresh would find such a file whole, and sync it without an error.
-void SyncCopies(Store& store, std::span<const std::string> names) {
-  try {
-    store.Sync(names);
-  } catch (const Error&) {
-    if (store.IsRemote()) throw;
-    for (const std::string& name : names) store.Remove(name);
-    throw;
-  }
-}
-
 class Refresh {
  public:
   Refresh(Storage& source, Storage& target, const RefreshOptions& options,
@@ -197,7 +185,7 @@ void Refresh::CopyFiles() {
                                             total_bytes);
                        RequireAllowed();
                      });
-  SyncCopies(target_.store(), names);
+  target_.store().Sync(names);
 }
 
 void Refresh::CountCopied(size_t file) {

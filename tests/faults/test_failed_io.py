@@ -138,7 +138,7 @@ def fail_last_sync(folder, name, step, length):
     number = max(n for n in range(stage.acknowledged_at) if step in str(stage.steps[n]))
     watch = Watch(stage.root, failing=range(number, number + length))
     error, _ = attempt(stage, watch, may_doubt=length > 1)
-    assert (IN_DOUBT in str(error)) == (length > 1), error
+    assert (IN_DOUBT in str(error)) == (length > 1 and stage.steps[number].commits), error
 
 
 @pytest.mark.parametrize(
@@ -147,6 +147,7 @@ def fail_last_sync(folder, name, step, length):
         ("transaction", "sync a/catalog.sqlite-wal", 1),
         ("transaction", "sync a/catalog.sqlite-wal", FOR_GOOD),
         ("refresh", "sync b/data/", 1),
+        ("refresh", "sync b/data/", FOR_GOOD),
     ],
 )
 def test_a_failed_sync_is_undone_or_said_to_be_in_doubt(tmp_path_factory, name, step, length):
