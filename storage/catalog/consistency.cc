@@ -89,6 +89,18 @@ constexpr std::string_view kRules[] = {
        FROM streams m JOIN tables t USING (table_id) WHERE offset_version < t.created_version)",
 };
 
+using Breaches = std::vector<std::pair<std::string, std::string>>;
+
+// All at once: a page that fails its checksum ends the query with a clearer error than its first
+// rows.
+Breaches BreachesOf(SqliteConnection& sql, std::string_view rule) {
+  Breaches breaches;
+  for (SqliteRows rows = sql.Query(rule); rows.Next();) {
+    breaches.emplace_back(rows.Text(0), rows.Text(1));
+  }
+  return breaches;
+}
+
 }  // namespace
 
 void CheckCatalogConsistency(
@@ -97,12 +109,10 @@ void CheckCatalogConsistency(
   // Pages that this connection holds would not be read from the disk.
   sql.RunScript("PRAGMA shrink_memory");
   for (const std::string_view rule : kRules) {
-    // A page that fails its checksum ends the query with a clearer error than its first rows.
-    std::vector<std::pair<std::string, std::string>> breaches;
-    for (SqliteRows rows = sql.Query(rule); rows.Next();) {
-      breaches.emplace_back(rows.Text(0), rows.Text(1));
-    }
-    for (const auto& [table, fault] : breaches) report(table, fault);
+    // SQLite's own check also reports a page that it lacked the memory to read, or failed to read
+    // once. Damage is still there at a second look.
+    if (BreachesOf(sql, rule).empty()) continue;
+    for (const auto& [table, fault] : BreachesOf(sql, rule)) report(table, fault);
   }
 }
 

@@ -1,5 +1,7 @@
 """Allocations fail all through each scenario, once or for good."""
 
+import contextlib
+
 import pytest
 
 import drumlin
@@ -80,6 +82,23 @@ def fail_the_last(folder, name, count):
 @pytest.mark.parametrize(("name", "count"), [("text export", 24), ("insert", 40)])
 def test_work_that_is_done_is_not_said_to_have_failed(tmp_path_factory, name, count):
     preloaded(tmp_path_factory, fail_the_last, name, count)
+
+
+def fail_while_checking(folder):
+    stage = staged(folder, "insert")
+    with connect(stage) as db:
+        db.check()
+        with allocations() as plan:
+            db.check()
+        answers = []
+        for number in range(0, plan.allocations, soak.size(8, 1)):
+            with contextlib.suppress(drumlin.OutOfMemoryError, MemoryError), allocations(number, 1):
+                answers.append(db.check().problems)
+    assert set(answers) == {()}
+
+
+def test_a_lack_of_memory_is_not_taken_for_damage(tmp_path_factory):
+    preloaded(tmp_path_factory, fail_while_checking)
 
 
 def fail_between_two_commits(folder):
