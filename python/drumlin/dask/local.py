@@ -7,7 +7,7 @@ from typing import Any
 import dask.config
 from dask.system import CPU_COUNT
 from distributed import LocalCluster, Nanny, Status
-from distributed.deploy import Cluster
+from distributed.deploy.cluster import Cluster
 
 from drumlin._arguments import count, optional_count
 
@@ -28,7 +28,7 @@ class _RestartingCluster(LocalCluster):
             if isinstance(nanny, Nanny) and nanny.status == Status.running:
                 Cluster._update_worker_status(self, op, msg)
                 return
-        super()._update_worker_status(op, msg)
+        LocalCluster._update_worker_status(self, op, msg)
 
 
 def local_cluster(workers: int, *, threads: int | None = None, **options: Any) -> LocalCluster:
@@ -47,4 +47,4 @@ def local_cluster(workers: int, *, threads: int | None = None, **options: Any) -
         "scheduler_kwargs": {"dashboard": False},
     }
     with dask.config.set(QUICK_STEALING):
-        return _RestartingCluster(**defaults | options)
+        return _RestartingCluster(**defaults | options)  # type: ignore[no-untyped-call]
