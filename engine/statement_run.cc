@@ -111,6 +111,10 @@ void StatementRun::EndExecution(bool succeeded) {
   }
 }
 
+bool StatementRun::CanRestartOnNewerVersion() {
+  return can_restart_ && view_ && Storage::View(storage()).version() > view_->version();
+}
+
 void StatementRun::RunUntilUnblocked(const std::function<void()>& work) {
   while (true) {
     std::optional<TableSummary> awaited;
@@ -121,7 +125,7 @@ void StatementRun::RunUntilUnblocked(const std::function<void()>& work) {
       awaited = restart.awaited;
     } catch (const VersionPurged&) {
       // As when another consumer has moved a stream on, and so let go of the version at its offset.
-      if (!can_restart_ || !view_ || Storage::View(storage()).version() <= view_->version()) throw;
+      if (!CanRestartOnNewerVersion()) throw;
     }
     joined_.clear();
     ended_profile_ = {};
@@ -175,10 +179,7 @@ std::shared_ptr<const StoredTable> StatementRun::FindTable(const QualifiedName& 
   } catch (const Error& error) {
     // Since the view was made, maintenance has purged its version or a refresh has discarded it. As
     // a Restart, this passes the handlers that reword errors.
-    if (error.kind() == ErrorKind::kConflict && can_restart_ &&
-        Storage::View(storage()).version() > view().version()) {
-      throw Restart();
-    }
+    if (error.kind() == ErrorKind::kConflict && CanRestartOnNewerVersion()) throw Restart();
     throw;
   }
   const std::span<const TableChange> pending = session_->transaction.changes();

@@ -187,6 +187,7 @@ class StatementRun : public TableResolver {
   WriteOptions BeginWrite(TableDefinition& definition);
   void CloseView();
   void EndExecution(bool succeeded);
+  bool CanRestartOnNewerVersion();
   void RunUntilUnblocked(const std::function<void()>& work);
   void AwaitLock(const TableSummary& table);
 
