@@ -61,11 +61,12 @@ std::shared_ptr<WriterLease> WriterLeases::Take() {
 }
 
 std::unordered_set<std::string> AnnouncedFiles(const PosixFile& writer_lease) {
-  const std::string text(AsText(ContentsOf(writer_lease).bytes()));
+  const Buffer contents = ContentsOf(writer_lease);
+  const std::string_view text = AsText(contents.bytes());
   std::unordered_set<std::string> names;
   size_t begin = 0;
   for (size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n', begin)) {
-    names.insert(text.substr(begin, end - begin));
+    names.emplace(text.substr(begin, end - begin));
     begin = end + 1;
   }
   return names;
